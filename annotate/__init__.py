@@ -1,0 +1,1 @@
+"""Labels: boxes, masks, visibility and difficulty."""

@@ -1,0 +1,195 @@
+"""From luminance over time to a list of events."""
+
+import numpy as np
+
+from sensors.arrays import Array
+from sensors.camera import CameraModel
+from sensors.dvs.pixel import (
+    DARK_NITS,
+    Events,
+    crossings,
+    log_level,
+    low_pass,
+    outside_dead_time,
+    pulse_trains,
+    pulses,
+)
+from sensors.dvs.reading import EVENT
+from sensors.dvs.settings import DvsSettings
+from sensors.optics import travel_px
+from sensors.precipitation import Shower, Streaks
+from sensors.view import Capture, Sampling, Trace, View
+
+MOST_STEPS = 48
+FLICKER_HZ, FLICKER_DEPTH, LAMP_NITS = 100.0, 0.15, 300.0
+_BLADE_CHORD = 0.035  # of the airframe's size
+_HOT_PIXEL_SHARE, _HOT_PIXEL_HZ = 2e-5, 100.0
+
+
+class DvsModel(CameraModel[DvsSettings]):
+    def prepare(self) -> None:
+        pixels, settings = self.grid.width * self.grid.height, self.settings
+        mismatch = 0.0 if self.ideal else settings.threshold_mismatch
+        self.threshold = settings.threshold * np.exp(mismatch * self.rng.standard_normal(pixels, np.float32))
+        self.hot = self.rng.integers(pixels, size=round(pixels * _HOT_PIXEL_SHARE))
+        self.shower = Shower(self.medium, self.lighting, self.grid, self.rng)
+        self.before: Array | None = None
+        self.reference, self.darker, self.brighter = np.zeros((3, pixels), np.float32)
+        self.late = Events(np.zeros(0, int), np.zeros(0), np.zeros(0, bool))
+        self.recent = (np.zeros(0, int),) * 3
+
+    def capture(self, view: View) -> Capture:
+        now = self.scenery(view)[0].ravel()
+        duration_s = (view.time_ns - view.since_ns) * 1e-9
+        steps = self._steps(view, duration_s)
+        # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
+        sampling = Sampling(rays_per_actor=max(8192 // steps, 512), exposure_s=1.0)
+        trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1), sampling)
+        before = now if self.before is None else self.before
+        touched, nits = self._histories(trace, before, now, steps)
+        if self.before is None:
+            self._settle(now, touched, nits[0])
+        self.before = now
+
+        changed = (now >= self.brighter) | (now <= self.darker)
+        changed[touched] = False
+        scenery = np.flatnonzero(changed)
+        sources = [
+            self._follow(touched, nits, duration_s),
+            self._follow(scenery, np.stack([before[scenery], now[scenery]]), duration_s),
+        ]
+        if not self.ideal:
+            sources += [self._rotors(view, trace, now, steps), self._noise(now, duration_s)]
+            if self.lighting.night:
+                sources.append(self._flicker(view, now, touched))
+            if len(self.shower.diameter_m):
+                sources.append(self._precipitation(view, now, duration_s))
+        return Capture({"events": self._read_out(sources, view)}, trace, steps, self._contrasts(trace, now, steps))
+
+    def _steps(self, view: View, duration_s: float) -> int:
+        """Enough samples for the fastest actor in view to move a pixel between two."""
+        actors, size = view.actors, np.array([self.grid.width, self.grid.height])
+        near = (np.abs(self.grid.project(actors.position_m) / size - 0.5) < 0.6).all(axis=1)
+        travel = np.linalg.norm(travel_px(self.grid, actors, duration_s)[near], axis=1)
+        return int(np.clip(np.ceil(travel.max(initial=0)), 2, MOST_STEPS))
+
+    def _histories(self, trace: Trace, before: Array, now: Array, steps: int) -> tuple[Array, Array]:
+        """The pixels that actors touch, and their luminance at each step."""
+        seen = np.flatnonzero(trace.visible + trace.value[0])
+        touched, column = np.unique(trace.cell[seen], return_inverse=True)
+        slot, shape = trace.moment[seen] * len(touched) + column, (steps + 1, len(touched))
+        hidden, added = (
+            np.bincount(slot, weights[seen], shape[0] * shape[1]).reshape(shape)
+            for weights in (trace.visible, trace.value[0])
+        )
+        behind = np.linspace(before[touched], now[touched], steps + 1)
+        return touched, (behind * (1 - hidden) + added).astype(np.float32)
+
+    def _settle(self, now: Array, touched: Array, nits: Array) -> None:
+        """Start as a sensor that has run for a while, with each pixel somewhere between its thresholds."""
+        level = log_level(now)
+        level[touched] = log_level(nits)
+        slack = 0 if self.ideal else 1.2 * self.rng.random(len(now), np.float32) - 0.6
+        self._remember(slice(None), level + slack * self.threshold)
+
+    def _remember(self, pixels: Array | slice, reference: Array) -> None:
+        # The luminances that would fire are kept too, which spares a logarithm of the whole frame.
+        self.reference[pixels] = reference
+        self.darker[pixels] = np.exp(reference - self.threshold[pixels]) - DARK_NITS
+        self.brighter[pixels] = np.exp(reference + self.threshold[pixels]) - DARK_NITS
+
+    def _follow(self, pixels: Array, nits: Array, duration_s: float) -> Events:
+        reference, threshold = self.reference[pixels], self.threshold[pixels]
+        events, moved = crossings(pixels, (log_level(nits) - reference) / threshold, duration_s)
+        self._remember(pixels, reference + moved * threshold)
+        return events
+
+    def _rotors(self, view: View, trace: Trace, now: Array, steps: int) -> Events:
+        """Each passing blade hides a chord's width of the disc in a pixel."""
+        cells = np.flatnonzero((trace.rotor > 0) & (trace.moment > 0))
+        pixel, actor, actors = trace.cell[cells], trace.actor[cells], view.actors
+        chord_px = (
+            _BLADE_CHORD
+            * actors.size_m.max(axis=1)
+            * self.grid.cells_per_rad
+            / np.linalg.norm(actors.position_m, axis=1)
+        )
+        hidden = trace.rotor[cells] * np.minimum(chord_px[actor], 1)
+        behind, blade = now[pixel], trace.value[0, cells] / np.maximum(trace.visible[cells], 1e-6)
+        # A lamp in the pixel is not the blade's brightness.
+        blade = np.minimum(blade, 3 * behind)
+        hz = actors.blade_pass_hz[actor]
+        swing = (log_level(behind + hidden * (blade - behind)) - log_level(behind)) * low_pass(hz, behind)
+        step_s, since_s = (view.time_ns - view.since_ns) * 1e-9 / steps, view.since_ns * 1e-9
+        end_s = trace.moment[cells] * step_s
+        phase = (pixel * 0.618 - since_s * hz) % 1
+        return pulse_trains(pixel, end_s - step_s, end_s, hz, phase, swing / self.threshold[pixel])
+
+    def _flicker(self, view: View, now: Array, touched: Array) -> Events:
+        """Lamps ripple at twice the mains frequency. Only the lamps themselves are bright enough to show it."""
+        pixel = np.setdiff1d(np.flatnonzero(now > max(LAMP_NITS, 3 * self.shower.luminance)), touched, True)
+        swing = np.log((1 + FLICKER_DEPTH) / (1 - FLICKER_DEPTH)) * low_pass(FLICKER_HZ, now[pixel])
+        ones, duration_s = np.ones(len(pixel)), (view.time_ns - view.since_ns) * 1e-9
+        phase = -view.since_ns * 1e-9 * FLICKER_HZ % 1
+        return pulse_trains(
+            pixel, 0 * ones, duration_s * ones, FLICKER_HZ * ones, phase * ones, swing / self.threshold[pixel]
+        )
+
+    def _precipitation(self, view: View, now: Array, duration_s: float) -> Events:
+        """A drop or a flake is one short pulse in each pixel that it crosses."""
+        falling = self.shower.streaks(view, view.since_ns * 1e-9, duration_s)
+        falling = Streaks(*(part[falling.diameter_px > 0.6] for part in falling))
+        streak, along, place = falling.sample(self.grid)
+        column, row = np.floor(place).astype(int).T
+        inside = (column >= 0) & (column < self.grid.width) & (row >= 0) & (row < self.grid.height)
+        streak, pixel = streak[inside], (row * self.grid.width + column)[inside]
+        spot_px = np.hypot(falling.diameter_px, 2.5 * self.settings.blur_px + 0.5)
+        hidden = ((falling.diameter_px / spot_px) ** 2)[streak]
+        width_s = (duration_s * spot_px / np.maximum(np.linalg.norm(falling.travel_px, axis=1), spot_px))[streak]
+        behind = now[pixel]
+        swing = log_level(behind + hidden * (self.shower.luminance - behind)) - log_level(behind)
+        swing *= low_pass(0.5 / width_s, behind)
+        return pulses(pixel, along[inside] * duration_s, width_s, swing / self.threshold[pixel])
+
+    def _noise(self, now: Array, duration_s: float) -> Events:
+        """Leaks fire ON; shot noise fires either way, up to ten times as often in the dark."""
+        settings, rng = self.settings, self.rng
+        leaks = rng.integers(len(now), size=rng.poisson(settings.leak_hz * duration_s * len(now)))
+        shots = rng.integers(len(now), size=rng.poisson(10 * settings.shot_noise_hz * duration_s * len(now)))
+        shots = shots[rng.random(len(shots)) < 0.1 + 0.9 / (1 + now[shots])]
+        hot = np.repeat(self.hot, rng.poisson(_HOT_PIXEL_HZ * duration_s * (settings.leak_hz > 0), len(self.hot)))
+        pixel = np.concatenate([leaks, hot, shots])
+        on = np.r_[np.ones(len(leaks) + len(hot), bool), rng.random(len(shots)) < 0.5]
+        return Events(pixel, rng.random(len(pixel)) * duration_s, on)
+
+    def _read_out(self, sources: list[Events], view: View) -> Array:
+        """Merge the sources on a microsecond clock. The end of a pulse may belong to the next tick."""
+        pixel, time_s, on = map(np.concatenate, zip(self.late, *sources, strict=True))
+        duration_s = (view.time_ns - view.since_ns) * 1e-9
+        due = time_s <= duration_s * (1 + 1e-6)
+        self.late = Events(pixel[~due], time_s[~due] - duration_s, on[~due])
+        first_us, last_us = view.since_ns // 1000 + 1, view.time_ns // 1000
+        time_us = np.minimum(first_us + (time_s[due] * 1e6).astype(np.int64), last_us)
+        refractory_us = 0 if self.ideal else round(self.settings.refractory_s * 1e6)
+        # Events from just before the tick still blind their pixels.
+        pixel, time_us, on = outside_dead_time(
+            np.r_[self.recent[0], pixel[due]],
+            np.r_[self.recent[1], time_us],
+            np.r_[self.recent[2], on[due]],
+            refractory_us,
+        )
+        fresh, recent = np.searchsorted(time_us, (first_us, last_us + 1 - refractory_us))
+        self.recent = (pixel[recent:], time_us[recent:], on[recent:])
+        events = np.empty(len(pixel) - fresh, EVENT)
+        events["y"], events["x"] = np.divmod(pixel[fresh:].astype(np.int32), self.grid.width)
+        events["t_ns"], events["polarity"] = time_us[fresh:] * 1000, 2 * on[fresh:] - 1
+        return events
+
+    def _contrasts(self, trace: Trace, now: Array, steps: int) -> dict[int, float]:
+        """The largest change of log luminance that each actor makes, in thresholds."""
+        contrasts = {}
+        for window in trace.windows(steps):
+            behind = now[window.of(trace.cell)]
+            seen = behind * (1 - window.of(trace.visible)) + window.of(trace.value[0])
+            contrasts[window.actor] = float(np.abs(log_level(seen) - log_level(behind)).max()) / self.settings.threshold
+        return contrasts

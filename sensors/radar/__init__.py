@@ -1,0 +1,1 @@
+"""The 77 GHz imaging radar."""
