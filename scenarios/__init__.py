@@ -1,0 +1,1 @@
+"""Scenarios: the YAML schema, clip plans, and the motion of all that moves."""

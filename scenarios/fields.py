@@ -1,0 +1,66 @@
+"""Field types of the schema: ranges, and lists that may be written as one value."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from scenarios.errors import choices
+from sensors.settings import Whole, canonical
+
+
+def _as_pair(value: Any) -> Any:
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    if len(values) not in (1, 2) or any(isinstance(part, dict) for part in values):
+        raise ValueError("give one number, or a range as [low, high]")
+    return values * 2 if len(values) == 1 else values
+
+
+def _in_order(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError(f"the range is reversed; write [{span[1]:g}, {span[0]:g}]")
+    return span
+
+
+Span = Annotated[tuple[float, float], BeforeValidator(_as_pair), AfterValidator(_in_order)]
+CountSpan = Annotated[tuple[Whole, Whole], BeforeValidator(_as_pair), AfterValidator(_in_order)]
+
+
+def within(low: float, high: float) -> AfterValidator:
+    def check(span: tuple[float, float]) -> tuple[float, float]:
+        if span[0] < low or span[1] > high:
+            raise ValueError(f"must be between {low:g} and {high:g}")
+        return span
+
+    return AfterValidator(check)
+
+
+def known_name(given: Any, names: Iterable[str], what: str) -> str:
+    """The name among `names` that was meant, whatever its case, spaces and dashes."""
+    spelt = {canonical(name).replace("_", ""): name for name in names}
+    if isinstance(given, str) and (name := spelt.get(canonical(given).replace("_", ""))):
+        return name
+    raise ValueError(f"unknown {what} {given!r}; {choices(given, spelt.values())}")
+
+
+def one_or_many(everything: Iterable[str]) -> BeforeValidator:
+    """A list that may be one value, and in which `all` stands for everything."""
+    names = list(everything)
+
+    def expand(value: Any) -> list[Any]:
+        values = value if isinstance(value, list | tuple) else [value]
+        if not values:
+            raise ValueError(f"name at least one of {', '.join(names)}")
+        return [each for item in values for each in (names if canonical(item) == "all" else [item])]
+
+    return BeforeValidator(expand)
+
+
+def _each_once(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    names = [getattr(value, "name", value) for value in values]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{repeated[0]} is listed twice; list it once")
+    return values
+
+
+EachOnce = AfterValidator(_each_once)

@@ -1,0 +1,49 @@
+"""What a scenario will give, worked out from its plans alone on open ground."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenarios.airframes import FLYERS
+from scenarios.motion import plan_motion
+from scenarios.plans import ClipPlan
+from scenarios.schema import Scenario
+from scenarios.sites import open_ground
+from sensors import frames
+from sensors.calibration import in_view
+
+_LABEL_BYTES = 1500
+
+
+@dataclass(frozen=True)
+class Coverage:
+    share: float  # of drone labels that are in a sensor's view and range
+    median_cells: float  # pixels or beams across a drone that is
+
+
+def expected_clip_bytes(scenario: Scenario) -> float:
+    readings = sum(sensor.expected_bytes(scenario.rate_hz, scenario.ideal) for sensor in scenario.sensors.values())
+    return scenario.frames * (readings + _LABEL_BYTES)
+
+
+def coverage(scenario: Scenario, plans: list[ClipPlan], clips: int = 24) -> dict[str, Coverage]:
+    """Fly a sample of the clips. Raises `NoRoomError` if one does not fit even on open ground."""
+    times_s = np.linspace(0, scenario.duration_s, 16)
+    points, sizes = [np.zeros((0, 3))], []
+    for plan in plans[:: -(-len(plans) // clips)]:
+        motion = plan_motion(scenario, plan, open_ground())
+        drones = [index for index, actor in enumerate(plan.actors) if FLYERS[actor.model].category == "drone"]
+        positions = motion.at(times_s).world_from_object[:, drones, :3, 3].reshape(-1, 3)
+        points.append(frames.transform(frames.invert(motion.world_from_rig(0)), positions))
+        sizes += [max(FLYERS[plan.actors[index].model].size_m) for index in drones] * len(times_s)
+    if not sizes:
+        return {}
+    found = {}
+    for name, sensor in scenario.sensors.items():
+        grid = sensor.grid(scenario.rate_hz)
+        seen_from = frames.transform(frames.invert(sensor.rig_from_sensor), np.vstack(points))
+        range_m = np.linalg.norm(seen_from, axis=1)
+        covered = in_view(grid, seen_from) & (range_m <= sensor.reach_m)
+        cells = (np.array(sizes) / range_m * grid.cells_per_rad)[covered]
+        found[name] = Coverage(float(covered.mean()), float(np.median(cells)) if covered.any() else 0.0)
+    return found

@@ -1,0 +1,131 @@
+"""From a preset's name or a file, and overrides, to a checked scenario."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel, ValidationError
+
+from scenarios.documents import Document, KeyPath, dotted, parse
+from scenarios.errors import InputError, choices
+from scenarios.fields import known_name
+from scenarios.schema import PAPER_SENSORS, KeyedError, Scenario
+from scenarios.weathers import Weather
+from sensors.kinds import KINDS
+from sensors.settings import canonical
+
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+_LARGEST_FILE_BYTES = 200_000
+_WORDS = {
+    "int_parsing": "must be a whole number",
+    "int_from_float": "must be a whole number",
+    "int_type": "must be a whole number",
+    "float_parsing": "must be a number, with a point for decimals and no unit",
+    "float_type": "must be one number",
+    "bool_parsing": "must be true or false",
+    "bool_type": "must be true or false",
+    "model_type": "must be a mapping, such as {key: value}",
+    "dict_type": "must be a mapping, such as {key: value}",
+    "tuple_type": "must be a list in square brackets",
+    "string_pattern_mismatch": "must be a short name of letters, digits and underscores that starts with a letter",
+    "missing": "is missing",
+}
+
+
+def load_scenario(source: str | Path, overrides: Overrides = (), backend: str = "embedded") -> Scenario:
+    """`overrides` are `KEY=VALUE` strings, or a mapping from dotted keys to values."""
+    document = _with_ancestors(_locate(str(source), Path(), ""), ())
+    if isinstance(overrides, Mapping):
+        overrides = [f"{key}={json.dumps(value, default=_plain)}" for key, value in overrides.items()]
+    for override in overrides:
+        key, _, value = override.partition("=")
+        document = _inherit(parse(value, f"--set {override}", tuple(canonical(key).split("."))), document)
+    try:
+        return Scenario.model_validate(document.data, context=backend)
+    except ValidationError as error:
+        path, problem = _first_fault(error, (), document)
+        raise InputError(f"{document.place(path)}: {dotted(path)}: {problem}") from None
+
+
+def preset_path(name: str) -> Path | None:
+    return PRESETS.get(canonical(name).replace("_", "-"))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _locate(name: str, folder: Path, asked_at: str) -> Path:
+    """A bare name means a preset where there is one; `./demo` is a file."""
+    path = preset_path(name) or folder / Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(f"{asked_at}no file {path}, and no preset of that name; {choices(name, PRESETS)}")
+    if path.stat().st_size > _LARGEST_FILE_BYTES:
+        raise InputError(f"{asked_at}{path} is over {_LARGEST_FILE_BYTES // 1000} kB, too large to be a scenario")
+    return path
+
+
+def _with_ancestors(path: Path, children: tuple[Path, ...]) -> Document:
+    try:
+        document = parse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if "extends" not in document.data:
+        return _inherit(document, Document({"rig": {"sensors": {name: {} for name in PAPER_SENSORS}}}))
+    parent, asked_at = document.data.pop("extends"), f"{document.place(('extends',))}: extends: "
+    if not isinstance(parent, str):
+        raise InputError(f"{asked_at}must be the name of one preset or file")
+    parent_path, chain = _locate(parent, path.parent, asked_at), (*children, path)
+    if any(parent_path.samefile(child) for child in chain):
+        raise InputError(f"{asked_at}makes a loop ({' -> '.join(map(str, (*chain, parent_path)))}); remove one link")
+    return _inherit(document, _with_ancestors(parent_path, chain))
+
+
+def _sensors(document: Document) -> dict[str, Any]:
+    rig = document.data.get("rig")
+    sensors = rig.get("sensors") if isinstance(rig, dict) else None
+    return sensors if isinstance(sensors, dict) else {}
+
+
+def _inherit(document: Document, base: Document) -> Document:
+    for name, keys in _sensors(document).items():
+        # `lidr: null` must not leave the LiDAR in and say nothing.
+        if keys is None and name not in _sensors(base):
+            path, known = ("rig", "sensors", name), choices(name, _sensors(base))
+            raise InputError(f"{document.place(path)}: {dotted(path)}: no such sensor to remove; {known}")
+    return document.over(base)
+
+
+def _first_fault(error: ValidationError, above: KeyPath, document: Document) -> tuple[KeyPath, str]:
+    # A misspelt key is the likeliest cause of any other fault.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    path = (*above, *(key for key in fault["loc"] if key != "[key]"))
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, KeyedError) and isinstance(cause.__cause__, ValidationError):
+        return _first_fault(cause.__cause__, (*path, *cause.path), document)
+    if cause is not None:
+        return (*path, *getattr(cause, "path", ())), str(cause)
+    if fault["type"] == "extra_forbidden":
+        return path, f"unknown key; {choices(path[-1], _model_at(path[:-1], document).model_fields)}"
+    problem = _WORDS.get(fault["type"], fault["msg"].replace("Input should", "must"))
+    return path, problem if fault["type"] == "missing" else f"{problem} (got {_shown(fault['input'])})"
+
+
+def _shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False).replace('"', "")
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _model_at(path: KeyPath, document: Document) -> type[BaseModel]:
+    if path[:1] == ("weathers",):
+        return Weather
+    model: Any = Scenario
+    if path[:2] == ("rig", "sensors"):
+        kind = document.data["rig"]["sensors"][path[2]].get("kind", path[2])
+        model, path = KINDS[known_name(kind, KINDS, "sensor kind")].settings, path[3:]
+    for key in path:
+        model = model.model_fields[key].annotation
+    return model

@@ -1,0 +1,52 @@
+"""A site: a place for the rig and the free air round it, as a stage describes it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter
+
+from sensors.arrays import Array, Triple
+
+
+@dataclass(frozen=True)
+class HeightMap:
+    """The top of the scenery over a square. Beyond the square, its edge goes on."""
+
+    corner_m: tuple[float, float]  # the least x and y
+    cell_m: float
+    top_m: Array  # [x index, y index]
+
+    def at(self, points_m: Array) -> Array:
+        index = ((points_m[..., :2] - self.corner_m) / self.cell_m).astype(int).clip(0, len(self.top_m) - 1)
+        return self.top_m[index[..., 0], index[..., 1]]
+
+    def widened(self, by_m: float) -> "HeightMap":
+        size = 2 * int(np.ceil(by_m / self.cell_m)) + 1
+        return HeightMap(self.corner_m, self.cell_m, maximum_filter(self.top_m, size))
+
+    def clear_between(self, start_m: Array, ends_m: Array, steps: int = 48) -> Array:
+        """Whether straight lines pass over everything. Samples crowd toward `start_m`."""
+        share = (np.arange(1, steps + 1) / steps)[:, None] ** 1.5
+        points = start_m[..., None, :] + share * (ends_m - start_m)[..., None, :]
+        return (points[..., 2] > self.at(points)).all(axis=-1)
+
+
+@dataclass(frozen=True)
+class Site:
+    number: int
+    ground_m: Triple
+    heights: HeightMap
+
+
+def open_ground() -> Site:
+    """An endless plain, for plans that are made without a stage."""
+    return Site(0, (0.0, 0.0, 0.0), HeightMap((0.0, 0.0), 1.0, np.zeros((1, 1))))
+
+
+def spread_out(spots_m: Array, count: int) -> Array:
+    """Pick spots that are far from each other, so that sites share little of their backdrop."""
+    chosen, gap = [], np.full(len(spots_m), np.inf)
+    for _ in range(count):
+        chosen.append(int(gap.argmax()))
+        gap = np.minimum(gap, np.linalg.norm(spots_m - spots_m[chosen[-1]], axis=1))
+    return spots_m[chosen]
