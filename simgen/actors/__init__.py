@@ -1,0 +1,1 @@
+"""Drones and birds: their meshes, and the tracer that shows them to sensors."""

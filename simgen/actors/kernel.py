@@ -1,0 +1,187 @@
+"""The kernel that traces and shades actors, one lane for each cell of each window."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import drjit as dr
+import mitsuba as mi
+
+from sensors import jit
+from sensors.air import seen_through, transmission
+from sensors.arrays import Jit
+from sensors.calibration import Grid
+from sensors.ir import heat
+from sensors.medium import Lighting
+from sensors.optics import luminance
+from simgen.actors.hangar import BAY_M, Hangar
+from simgen.tracing import FacePoint, face_point, facing, fresnel, glint, lattice
+
+SHOT_COLUMNS = 32
+
+
+class Shot(NamedTuple):
+    """One actor at one moment, as a row of a table. Vectors are in the actor's frame."""
+
+    axes: Jit  # the sensor's
+    eye_m: Jit
+    velocity_mps: Jit
+    to_sun: Jit
+    up: Jit
+    paint: Jit
+    radius_m: Jit
+    bay: Jit
+    rotor_rad: Jit
+    sweep_rad: Jit
+    sunlit: Jit
+    rays: Jit  # for each cell
+    first_rival: Jit  # the span of `Cells.rivals` that may hide it
+    last_rival: Jit
+
+    @classmethod
+    def load(cls, table: Jit, index: Jit) -> "Shot":
+        row = list(jit.row(table, index, SHOT_COLUMNS))
+        vectors = [mi.Vector3f(row[start : start + 3]) for start in range(0, 24, 3)]
+        return cls(vectors[:3], *vectors[3:], *row[24:])
+
+    def aim(self, direction: Jit, delay_s: Jit) -> tuple[Jit, Jit, Jit, Jit]:
+        """A ray from where it enters the actor's sphere, in its bay; the way there; whether it enters."""
+        direction = sum(axis * part for axis, part in zip(self.axes, direction, strict=True))
+        eye = self.eye_m - self.velocity_mps * delay_s
+        middle_m = -dr.dot(eye, direction)
+        enters = (dr.squared_norm(eye + middle_m * direction) < dr.square(self.radius_m)) & (middle_m > -self.radius_m)
+        lead_m = dr.maximum(middle_m - self.radius_m, 0)
+        return eye + lead_m * direction + mi.Vector3f(self.bay * BAY_M, 0, 0), direction, lead_m, enters
+
+
+@dataclass
+class Cells:
+    shots: Jit
+    rivals: Jit
+    window: Jit
+    column: Jit
+    row: Jit
+    scenery_m: Jit  # 0 off the grid
+    behind: list[Jit]  # the plate's radiance
+
+
+@dataclass
+class Optics:
+    band: str
+    grid: Grid
+    footprint: Jit
+    readout_s: Jit
+    extinction: Jit
+    airlight: Jit
+
+
+def blade_share(place: Jit, blades: Jit, angle_rad: Jit, sweep_rad: Jit) -> Jit:
+    """How much of an exposure a point of the unit disc spends behind a blade."""
+    radius = dr.maximum(dr.norm(place), 0.02)
+    chord = 0.2 * dr.sqrt(dr.maximum(1 - radius * radius, 0)) * dr.minimum(0.35 + 2.2 * radius, 1)
+    # In units of the gap from one blade to the next.
+    gap_rad = dr.two_pi / dr.abs(blades)
+    width, sweep = dr.minimum(chord / radius / gap_rad, 1), dr.clip(sweep_rad / gap_rad, 1e-3, 8)
+    start = (dr.atan2(place.y, place.x) * dr.sign(blades) - angle_rad) / gap_rad + (width - sweep) / 2
+
+    def covered(until: Jit) -> Jit:
+        return dr.floor(until) * width + dr.minimum(until - dr.floor(until), width)
+
+    return dr.clip((covered(start + sweep) - covered(start)) / sweep, 0, 1)
+
+
+def _shade(band: str, finish: Jit, normal: Jit, direction: Jit, sunlit: Jit, shot: Shot, light: Lighting) -> Jit:
+    """Radiance; or for a beam, reflectance times the cosine of incidence."""
+    albedo = mi.Vector3f(finish[0], finish[1], finish[2]) * dr.select(finish[5] > 0, shot.paint, 1)
+    heat_k, gloss, toward = finish[3], finish[4], -dr.dot(normal, direction)
+    sun_cosine, sky_view = sunlit * dr.maximum(dr.dot(normal, shot.to_sun), 0), 0.5 + 0.5 * dr.dot(normal, shot.up)
+    if band == "beam":
+        return mi.Vector3f((0.08 + 0.8 * luminance(list(albedo))) * toward)
+    if band == "thermal":
+        sun_k = 6 * (1 - luminance(list(albedo))) * light.sunshine * sun_cosine
+        return mi.Vector3f(
+            heat.grey_body(light.air_k + heat_k + sun_k, 0.92, heat.surroundings_radiance(light, sky_view))
+        )
+    matte = albedo * (light.sun_lux * sun_cosine + dr.lerp(light.ground_lux, light.sky_lux, sky_view)) / dr.pi
+    mirrored_up = dr.dot(direction + 2 * toward * normal, shot.up)
+    mirrored = dr.lerp(light.ground_lux, light.sky_lux, jit.smoothstep(-0.2, 0.2, mirrored_up)) / dr.pi
+    shine = 0.04 * gloss * sunlit * glint(normal, direction, shot.to_sun, 10 + 70 * gloss) * light.sun_lux
+    return dr.lerp(matte, mirrored, 0.6 * gloss * fresnel(0.06, toward)) + shine
+
+
+def _cast(hangar: Hangar, shot: Shot, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> tuple[Jit, Jit]:
+    """Where a ray meets a rotor's disc in front of the body, and where it meets the body."""
+    body = hangar.hit(origin, direction, length_m, active)
+    beside = origin + mi.Vector3f(0, BAY_M, 0)
+    return hangar.hit(beside, direction, dr.minimum(body.t, length_m), active & (shot.sweep_rad >= 0)), body
+
+
+def _surface(hangar: Hangar, hit: Jit) -> tuple[FacePoint, Jit]:
+    point = face_point(hangar.faces, dr.select(hit.is_valid(), hit.prim_index, 0), hit.prim_uv)
+    return point, jit.row(hangar.finishes, point.material, 8)
+
+
+def _blades(shot: Shot, point: FacePoint, finish: Jit) -> Jit:
+    return blade_share(point.uv, finish[6], shot.rotor_rad + finish[7], shot.sweep_rad)
+
+
+def _past_rivals(hangar: Hangar, cells: Cells, shot: Shot, sight: Jit, delay_s: Jit, range_m: Jit) -> Jit:
+    """The share of a ray that other actors let through."""
+
+    def test(index: Jit, clear: Jit) -> tuple[Jit, Jit]:
+        rival = Shot.load(cells.shots, dr.gather(mi.UInt32, cells.rivals, index))
+        origin, direction, lead_m, enters = rival.aim(sight, delay_s)
+        length_m = dr.minimum(range_m - lead_m, 2 * rival.radius_m)
+        rotor, body = _cast(hangar, rival, origin, direction, length_m, enters & (length_m > 0))
+        hidden = dr.select(rotor.is_valid(), _blades(rival, *_surface(hangar, rotor)), 0)
+        return index + 1, dr.select(body.is_valid(), 0, clear * (1 - hidden))
+
+    state = (mi.UInt32(shot.first_rival), mi.Float(1))
+    return dr.while_loop(state, lambda index, clear: (index < mi.UInt32(shot.last_rival)) & (clear > 0), test)[1]
+
+
+@jit.kernel
+def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -> list[Jit]:
+    """For each cell: the shares `full`, `visible` and `rotor`, then three channels of `value`."""
+    shot, band = Shot.load(cells.shots, cells.window), optics.band
+    delay_s = (cells.row / optics.grid.height - 0.5) * optics.readout_s
+    airlight = optics.airlight
+    if band in ("colour", "luminance"):
+        # Far scenery and the sky are mostly the air's own light, so an actor fades into just what is behind it.
+        behind = mi.Vector3f(cells.behind * (3 // len(cells.behind)))
+        airlight = dr.lerp(behind, airlight, transmission(optics.extinction, cells.scenery_m))
+
+    def sample(index: Jit, shares: Jit, value: Jit) -> tuple[Jit, Jit, Jit]:
+        offset = (lattice(index, shot.rays) - 0.5) * optics.footprint + 0.5
+        sight = optics.grid.ray(cells.column + offset.x, cells.row + offset.y, dr)
+        origin, direction, lead_m, enters = shot.aim(sight, delay_s)
+        rotor, body = _cast(hangar, shot, origin, direction, 2 * shot.radius_m, enters)
+
+        def shade(shares: Jit, value: Jit) -> tuple[Jit, Jit]:
+            clear = _past_rivals(hangar, cells, shot, sight, delay_s, lead_m + dr.minimum(body.t, rotor.t))
+            left = mi.Float(1)
+            for hit in (rotor, body):
+                met, (point, finish) = hit.is_valid(), _surface(hangar, hit)
+                normal, range_m, sunlit = facing(point.normal, direction), lead_m + hit.t, shot.sunlit
+                share = dr.select(met, left if hit is body else _blades(shot, point, finish), 0)
+                if hit is body and band in ("colour", "luminance"):
+                    start = origin + hit.t * direction + 0.01 * shot.radius_m * normal
+                    lit = met & (sunlit > 0) & (dr.dot(normal, shot.to_sun) > 0)
+                    sunlit = dr.select(hangar.blocked(start, shot.to_sun, 2 * shot.radius_m, lit), 0, sunlit)
+                shaded = _shade(band, finish, normal, direction, sunlit, shot, light)
+                if band == "beam":
+                    shaded.x = range_m
+                else:
+                    shaded = seen_through(shaded, airlight, optics.extinction, range_m)
+                shown = dr.select(met & (range_m < cells.scenery_m), clear, 0)
+                shares = shares + mi.Vector3f(share, shown * share, shown * float(hit is rotor))
+                value, left = value + dr.select(shown > 0, shown * share * shaded, 0), left - share
+            return shares, value
+
+        hit_anything = body.is_valid() | rotor.is_valid()
+        return index + 1, *dr.if_stmt((shares, value), hit_anything, shade, lambda shares, value: (shares, value))
+
+    state = (mi.UInt32(0), mi.Vector3f(0), mi.Vector3f(0))
+    _, shares, value = dr.while_loop(state, lambda index, *_: index < mi.UInt32(shot.rays), sample)
+    value = list(value / shot.rays)
+    channels = {"colour": value, "luminance": [luminance(value)], "thermal": value[:1], "beam": value[:2]}[band]
+    return [*(shares / shot.rays), *channels]

@@ -1,0 +1,140 @@
+"""Shows the actors to one sensor: finds their windows, and traces nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sensors import frames, jit
+from sensors.arrays import Array
+from sensors.camera import air_in_band
+from sensors.medium import Lighting, Medium
+from sensors.optics import luminance
+from sensors.view import Plate, Sampling, Trace
+from simgen.actors.cast import Moment
+from simgen.actors.hangar import hangar
+from simgen.actors.kernel import SHOT_COLUMNS, Cells, Optics, trace_cells
+from simgen.stages.interface import Mounted
+
+_RAYS_PER_CELL = (4, 64)
+_OVERHANG = 0.25  # of the grid: how far past its edges an actor's full extent is followed
+
+
+class Tracer:
+    """One sensor's tracer for a clip."""
+
+    def __init__(self, sensor: Mounted, medium: Medium, lighting: Lighting) -> None:
+        self.grid, self.band = sensor.grid, sensor.settings.band
+        self.extinction, airlight = air_in_band(self.band, medium, lighting)
+        self.light = jit.uniform(lighting)
+        self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, airlight))
+
+
+class ActorsInView:
+    """The `Actors` that a sensor model is given at one tick."""
+
+    def __init__(self, tracer: Tracer, moment: Moment, world_from_sensor: Array, plate: Plate) -> None:
+        self.tracer, self.moment, self.plate, self.grid = tracer, moment, plate, tracer.grid
+        self.sensor_from_world = frames.invert(world_from_sensor)
+        cast, states = moment.cast, moment.states
+        self.position_m = frames.transform(self.sensor_from_world, states.world_from_object[0, :, :3, 3])
+        self.velocity_mps = states.velocity_mps[0] @ world_from_sensor[:3, :3]
+        self.size_m, self.cross_section_m2 = cast.size_m, cast.cross_section_m2
+        self.blade_pass_hz, self.blade_tip_mps = cast.blade_pass_hz, cast.blade_tip_mps
+
+    def trace(self, offsets_s: Array, sampling: Sampling) -> Trace:
+        states = self.moment.around(offsets_s)
+        sensor_from_object = self.sensor_from_world @ states.world_from_object
+        table = self._windows(sensor_from_object, sampling)
+        actor, moment, left, top, width, height, start = table.T
+        window = np.repeat(np.arange(len(table)), width * height)
+        row, column = np.divmod(np.arange(len(window)) - start[window], width[window])
+        row, column = row + top[window], column + left[window]
+        on_grid = (column >= 0) & (column < self.grid.width) & (row >= 0) & (row < self.grid.height)
+        cell = (row * self.grid.width + column) * on_grid
+        if not len(table):
+            nothing = np.zeros(0, np.float32)
+            return Trace(table, window, cell, nothing, nothing, nothing, np.zeros((len(self.plate.radiance) or 2, 0)))
+
+        poses = sensor_from_object[moment, actor]
+        rivals, rival_spans = _rivals(table)
+        shots = self._shots(table, poses, states.world_from_object[moment, actor], offsets_s, sampling)
+        shots[:, -2:] = rival_spans
+        scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
+        columns = (shots, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
+        cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
+        optics = replace(
+            self.tracer.optics, footprint=jit.uniform(sampling.footprint), readout_s=jit.uniform(sampling.readout_s)
+        )
+        traced = np.stack([part.numpy() for part in trace_cells(hangar()[0], cells, optics, self.tracer.light)])
+        trace = Trace(table, window, cell, traced[0], traced[1], traced[2], traced[3:])
+        if self.tracer.band in ("colour", "luminance"):
+            self._add_lights(trace, poses, scenery_m)
+        return trace
+
+    def _windows(self, sensor_from_object: Array, sampling: Sampling) -> Array:
+        """A row of `Window` fields for each actor and moment whose box touches the grid."""
+        corners = frames.transform(sensor_from_object, frames.box_corners(self.size_m))
+        if sampling.readout_s:
+            shift = self.velocity_mps[:, None] * sampling.readout_s / 2
+            corners = np.concatenate([corners - shift, corners + shift], axis=2)
+        cells, size = self.grid.project(corners), np.array([self.grid.width, self.grid.height])
+        margin = max(*sampling.footprint, 1) / 2 + 0.1
+        low, high = cells.min(axis=2), cells.max(axis=2)
+        # Straight edges bow in a fan or through a lens.
+        margin = margin + 0.1 * (high - low) ** 2 / self.grid.cells_per_rad * getattr(self.grid, "distorts", True)
+        low = np.floor(np.maximum(low - margin, -_OVERHANG * size))
+        high = np.ceil(np.minimum(high + margin, (1 + _OVERHANG) * size))
+        moment, actor = (self.grid.faces(corners).any(axis=2) & ((low < size) & (high > 0)).all(axis=2)).nonzero()
+        low, extent = low[moment, actor].astype(int), (high - low)[moment, actor].astype(int)
+        areas = extent.prod(axis=1)
+        return np.column_stack([actor, moment, low, extent, np.cumsum(areas) - areas])
+
+    def _shots(
+        self, table: Array, poses: Array, world_from_object: Array, offsets_s: Array, sampling: Sampling
+    ) -> Array:
+        """Rows in the order of `Shot`'s fields, less the rivals."""
+        cast, (actor, moment), times_s = self.moment.cast, table.T[:2], self.moment.time_s + offsets_s
+        axes, rotor_rad_s = poses[:, :3, :3], cast.rotor_rad_s[actor]
+        shots = np.empty((len(table), SHOT_COLUMNS), np.float32)
+        shots[:, :9] = axes.reshape(-1, 9)
+        shots[:, 9:12] = -(poses[:, None, :3, 3] @ axes)[:, 0]
+        shots[:, 12:15] = (self.velocity_mps[actor, None] @ axes)[:, 0]
+        shots[:, 15:18] = np.array(cast.lighting.to_sun) @ world_from_object[:, :3, :3]
+        shots[:, 18:21] = world_from_object[:, 2, :3]
+        shots[:, 21:24] = cast.paint[actor]
+        shots[:, 24] = np.linalg.norm(self.size_m[actor], axis=1) / 2
+        shots[:, 25] = cast.bays(times_s)[moment, actor]
+        shots[:, 26] = rotor_rad_s * times_s[moment] % (2 * np.pi)
+        shots[:, 27] = np.where(rotor_rad_s, rotor_rad_s * sampling.exposure_s, -1)
+        shots[:, 28] = self.moment.sunlit[actor]
+        rays = np.clip(sampling.rays_per_actor // (table[:, 4] * table[:, 5]), *_RAYS_PER_CELL)
+        shots[:, 29] = rays if sampling.rays_per_actor else 1
+        return shots
+
+    def _add_lights(self, trace: Trace, poses: Array, scenery_m: Array) -> None:
+        """Navigation lights are far smaller than a pixel, so they are points that rays need not find."""
+        for actor, lights in self.moment.cast.lights.items():
+            windows = np.flatnonzero(trace.table[:, 0] == actor)
+            points = frames.transform(poses[windows], lights[:, 0])
+            range_m = np.linalg.norm(points, axis=-1)
+            pixel_sr = np.maximum(points[..., 2] / range_m, 0.1) ** 3 / self.grid.cells_per_rad**2
+            nits = np.exp(-self.tracer.extinction * range_m) / (range_m**2 * pixel_sr)
+            corner, extent, start = (trace.table[windows, None, part] for part in (slice(2, 4), slice(4, 6), 6))
+            place = self.grid.project(points) - 0.5 - corner
+            nearest = np.floor(place).astype(int) + np.array([(0, 0), (1, 0), (0, 1), (1, 1)])[:, None, None]
+            inside = ((nearest >= 0) & (nearest < extent)).all(axis=-1)
+            index = (start + nearest[..., 1] * extent[..., 0] + nearest[..., 0]) * inside
+            weight = (1 - np.abs(place - nearest)).prod(axis=-1) * nits * (inside & (range_m < scenery_m[index]))
+            candela = lights[:, 1].T if len(trace.value) == 3 else [luminance(lights[:, 1].T)]
+            for channel, strength in zip(trace.value, candela, strict=True):
+                np.add.at(channel, index.ravel(), (weight * strength).ravel().astype(np.float32))
+
+
+def _rivals(table: Array) -> tuple[Array, Array]:
+    """The windows that overlap each window at its moment, as one list, and each window's span of that list."""
+    moment, low, high = table[:, 1], table[:, 2:4], table[:, 2:4] + table[:, 4:6]
+    first, second = (moment[:, None] == moment).nonzero()
+    overlap = (first != second) & ((low[first] < high[second]) & (low[second] < high[first])).all(axis=1)
+    ends = np.searchsorted(first[overlap], np.arange(len(table) + 1))
+    # Dr.Jit takes an empty array or one of a single value for something else.
+    return np.r_[second[overlap], 0, 0], np.column_stack([ends[:-1], ends[1:]])

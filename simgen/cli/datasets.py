@@ -1,0 +1,73 @@
+"""The commands that take a dataset."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import click
+
+import simgen
+from scenarios.errors import InputError, RunError
+from simgen.cli.words import bytes_in_words, counted, tally
+
+_folder = click.argument("folder", metavar="DIR", type=Path)
+
+
+@click.command()
+@_folder
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def info(folder: Path, as_json: bool) -> None:
+    """Say what the dataset in DIR holds."""
+    dataset = simgen.open_dataset(folder)
+    groups = {f"{key}s": Counter(getattr(clip, key) for clip in dataset) for key in ("split", "town", "weather")}
+    sensors = {name: settings["kind"] for name, settings in dataset.scenario["rig"]["sensors"].items()}
+    frames, size = sum(map(len, dataset)), sum(clip.path.stat().st_size for clip in dataset)
+    if as_json:
+        totals = {"clips": len(dataset), "frames": frames, "bytes": size, "missing": dataset.missing}
+        rest = {"backend": dataset.backend, "sensors": sensors, "scenario": dataset.scenario}
+        click.echo(json.dumps(totals | groups | rest, indent=2))
+        return
+    missing = f" ({len(dataset.missing):,} more are missing; `simgen generate` makes them)" * bool(dataset.missing)
+    lines = {
+        "clips": f"{len(dataset):,}{missing}",
+        "frames": f"{frames:,} at {dataset.scenario['rate_hz']:g} Hz",
+        "size": bytes_in_words(size),
+        "back end": dataset.backend,
+        "sensors": ", ".join(name if name == kind else f"{name} ({kind})" for name, kind in sensors.items()),
+    }
+    for name, text in (lines | {name: tally(counts) for name, counts in groups.items()}).items():
+        click.echo(f"{name:<9} {text}")
+
+
+@click.command()
+@_folder
+def verify(folder: Path) -> None:
+    """Check every byte of the dataset in DIR, and name the shards that are missing or damaged."""
+    from simgen.running.folder import faults
+    from simgen.store.manifest import read_manifest, shard_path
+
+    paths = [shard_path(folder, entry["id"]) for entry in read_manifest(folder)["clips"]]
+    found = faults(paths, progress=True)
+    for path, fault in found.items():
+        click.echo(f"{path}: {fault}")
+    if found:
+        raise RunError(
+            f"{len(found):,} of {counted(len(paths), 'shard')} not whole; `simgen generate` makes them again"
+        )
+    click.echo(f"{counted(len(paths), 'shard')}, all whole")
+
+
+@click.command()
+@_folder
+@click.option("--out", required=True, type=Path, metavar="FILE.png")
+@click.option("--clip", "clip_name", metavar="ID|NUMBER", help="[default: the one that shows the most]")
+@click.option("--frame", "frame_number", type=int, metavar="N", help="[default: the one that shows the most]")
+def preview(folder: Path, out: Path, clip_name: str | None, frame_number: int | None) -> None:
+    """Draw one frame of DIR in all its sensors, with its labels."""
+    from simgen.views.preview import choose_frame, draw_frame, save_picture
+
+    if out.suffix.lower() not in (".png", ".jpg"):
+        raise InputError(f"{out}: a preview is a picture; give a name that ends in .png or .jpg")
+    frame = choose_frame(simgen.open_dataset(folder), clip_name, frame_number)
+    save_picture(out, draw_frame(frame))
+    click.echo(f"{out} shows frame {frame.index} of {frame.clip.id}")

@@ -1,0 +1,1 @@
+"""The three controllers that run a clip."""

@@ -1,0 +1,116 @@
+"""Records one clip: plan, site, motion, then tick after tick into a shard."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import simgen
+from annotate.objects import object_rows
+from annotate.sightings import sighting_tables
+from scenarios.airframes import FLYERS
+from scenarios.motion import Motion, NoRoomError, plan_motion
+from scenarios.plans import ClipPlan, seed_for
+from scenarios.schema import Scenario
+from scenarios.sites import Site
+from sensors.arrays import Array
+from sensors.calibration import Pinhole
+from sensors.kinds import model_class
+from sensors.view import View
+from simgen.actors.cast import Cast, Moment
+from simgen.actors.tracer import ActorsInView, Tracer
+from simgen.controllers.coordinates import CoordinateController
+from simgen.controllers.frame import FrameController
+from simgen.controllers.weather import WeatherController
+from simgen.running.stopwatch import Stopwatch
+from simgen.stages.interface import Mounted, Stage, Tick
+from simgen.store.writer import write_shard
+
+
+def find_room(scenario: Scenario, plan: ClipPlan, stage: Stage) -> tuple[Site, Motion]:
+    reach_m = 1.3 * max(scenario.drones.path.range_m[1], 60)
+    for number in plan.sites[:-1]:
+        with suppress(NoRoomError):
+            return (site := stage.site(number, reach_m)), plan_motion(scenario, plan, site)
+    return (site := stage.site(plan.sites[-1], reach_m)), plan_motion(scenario, plan, site)
+
+
+class Recording:
+    """A clip on a stage. Making one loads the town and plans the flights."""
+
+    def __init__(self, scenario: Scenario, plan: ClipPlan, stage: Stage, stopwatch: Stopwatch | None = None) -> None:
+        self.scenario, self.plan, self.stage, self.stopwatch = scenario, plan, stage, stopwatch or Stopwatch()
+        self.sensors = {name: Mounted(s, s.grid(scenario.rate_hz)) for name, s in scenario.sensors.items()}
+        self.weather = WeatherController(plan.conditions, scenario.ideal)
+        with self.stopwatch("town and weather"):
+            stage.load(plan, self.weather)
+        with self.stopwatch("site and flights"):
+            self.site, self.motion = find_room(scenario, plan, stage)
+
+    def write(self, path: Path, backend: str, on_frame: Callable[[], None] = lambda: None) -> None:
+        with self.stopwatch("compress and write"), write_shard(path) as shard:
+            shard.describe(**self._descriptions(backend))
+            for frame in self.frames():
+                shard.append(frame)
+                on_frame()
+
+    def frames(self) -> Iterator[dict[str, Array]]:
+        """Each frame's rows, by table."""
+        scenario, plan, medium, timed = self.scenario, self.plan, self.weather.medium, self.stopwatch
+        with timed("sensor set-up"):
+            lighting = self.stage.mount(self.sensors, scenario.rate_hz)
+            cast = Cast(plan, self.motion, self.site.heights, lighting)
+            tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in self.sensors.items()}
+            models = {
+                name: model_class(s.kind)(s, grid, medium, lighting, scenario.ideal, seed_for(plan.seed, name))
+                for name, (s, grid) in self.sensors.items()
+            }
+        lead = next(name for name, sensor in scenario.rig.sensors.items() if sensor is scenario.rig.lead)
+        for tick, plates in timed.each("plates", FrameController(self.stage, self.sensors).frames(self._ticks())):
+            with timed("motion and labels"):
+                moment = Moment(cast, tick.time_ns * 1e-9)
+                (poses,), (velocities,) = moment.states
+                objects = object_rows(
+                    poses, velocities, cast.size_m, tick.world_from_sensor[lead][:3, 3], plan.weather_weight
+                )
+            frame = {"time_ns": np.array([tick.time_ns]), "objects": objects}
+            for name, model in models.items():
+                pose, plate = tick.world_from_sensor[name], plates[name]
+                with timed(f"{model.settings.kind}, with its actors"):
+                    actors = ActorsInView(tracers[name], moment, pose, plate)
+                    capture = model.capture(View(tick.time_ns, scenario.time_ns(tick.number - 1), pose, plate, actors))
+                with timed("motion and labels"):
+                    tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
+                frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}
+            yield frame
+
+    def _ticks(self) -> Iterator[Tick]:
+        coordinates = CoordinateController(self.scenario.sensors, self.motion.world_from_rig)
+        for index in range(1, self.scenario.frames + 1):
+            time_ns = self.scenario.time_ns(index)
+            yield Tick(index, time_ns, coordinates.world_from_sensors(time_ns * 1e-9))
+
+    def _descriptions(self, backend: str) -> dict[str, Any]:
+        plan, scenario = self.plan, self.scenario
+        clip = {key: value for key, value in asdict(plan).items() if key not in ("sites", "actors")}
+        clip |= {"site": self.site.number, "frames": scenario.frames, "rate_hz": scenario.rate_hz}
+        clip |= {"backend": backend, "simgen_version": simgen.__version__}
+        tracks = [
+            {"track_id": number, "category": (flyer := FLYERS[actor.model]).category, **asdict(actor)}
+            | {"size_m": flyer.size_m, "published_size_m": flyer.published_size_m}
+            for number, actor in enumerate(plan.actors, start=1)
+        ]
+        sensors = {
+            name: {
+                "settings": settings.model_dump(),
+                "rig_from_sensor": settings.rig_from_sensor.tolist(),
+                "grid": asdict(grid),
+            }
+            | ({"intrinsics": grid.intrinsics.tolist()} if isinstance(grid, Pinhole) else {})
+            for name, (settings, grid) in self.sensors.items()
+        }
+        # Without `clips`, a shard is the same before and after its dataset is extended.
+        return {"scenario": scenario.model_dump(exclude={"clips"}), "clip": clip, "tracks": tracks, "sensors": sensors}

@@ -1,0 +1,72 @@
+"""The local pool. Workers are fresh interpreters that never import the user's script, so it needs no main guard."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from scenarios.plans import ClipPlan
+from simgen.running.worker import Done, Failed, Setup
+
+_GRACE_S = 20
+WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would hand every picture-sized array back to the system, and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
+
+
+class LocalWorker:
+    """A handle on a worker process, which is started again if it dies."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self._closed = setup, False
+        self._start()
+
+    def ready(self) -> str | Failed:
+        """Waits for the worker. Gives its device."""
+        return self._receive()
+
+    def record(self, plan: ClipPlan, on_frames: Callable[[int], None]) -> Done | Failed:
+        if self.process.poll() is not None and not self._closed:
+            self._start()
+            if isinstance(greeting := self.ready(), Failed):
+                self.process.wait()
+                return greeting
+        self._send(plan)
+        while isinstance(reply := self._receive(), int):
+            on_frames(reply)
+        return reply
+
+    def close(self) -> None:
+        self._closed = True
+        self.process.terminate()
+        try:
+            self.process.wait(_GRACE_S)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-c", "from simgen.running.worker import serve; serve()"]
+        environment = os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        self._send(self.setup)
+
+    def _send(self, message: Any) -> None:
+        assert self.process.stdin
+        with suppress(BrokenPipeError):  # the next receive tells of it
+            self.process.stdin.write(pickle.dumps(message))
+            self.process.stdin.flush()
+
+    def _receive(self) -> Any:
+        assert self.process.stdout
+        try:
+            return pickle.load(self.process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return Failed(f"its worker ended with status {self.process.wait()}")

@@ -1,0 +1,107 @@
+"""A worker: one process that holds a device and a stage, and records the clips that it is sent."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from filelock import FileLock
+
+from scenarios.errors import InputError, RunError
+from scenarios.plans import ClipPlan
+from scenarios.schema import Scenario
+from simgen.running.machine import start_device
+from simgen.running.stopwatch import Stopwatch
+from simgen.stages import BACKENDS
+from simgen.store.manifest import shard_path
+
+
+@dataclass(frozen=True)
+class Setup:
+    scenario: Scenario
+    folder: Path
+    backend: str
+    server: str | None
+    device: str
+    threads: int
+
+
+@dataclass(frozen=True)
+class Done:
+    seconds: dict[str, float]
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+    bad_input: bool = False  # another try would end the same way
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failed":
+        foreseen = isinstance(error, InputError | RunError | OSError)
+        return cls(str(error) if foreseen else traceback.format_exc(), isinstance(error, InputError))
+
+
+class Recorder:
+    def __init__(self, setup: Setup) -> None:
+        import cv2
+        import drjit as dr
+
+        self.setup, self.device = setup, start_device(setup.device)
+        dr.set_thread_count(setup.threads)
+        cv2.setNumThreads(setup.threads)
+        self.stage = resolve_name(BACKENDS[setup.backend])(setup.server)
+
+    def record(self, plan: ClipPlan, on_frame: Callable[[], None]) -> Done | Failed:
+        from simgen.running.clip import Recording
+
+        path, stopwatch = shard_path(self.setup.folder, plan.id), Stopwatch()
+        lock = path.with_name(f".{plan.id}.lock")
+        try:
+            with FileLock(lock):  # another run may be at work on this folder
+                if not path.exists():
+                    Recording(self.setup.scenario, plan, self.stage, stopwatch).write(
+                        path, self.setup.backend, on_frame
+                    )
+                lock.unlink(missing_ok=True)
+        except Exception as error:
+            return Failed.of(error)
+        peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Done(dict(stopwatch.seconds), peak_bytes)
+
+    def close(self) -> None:
+        self.stage.close()
+
+
+def serve() -> None:
+    """Read a `Setup` and then plans from stdin. Answer with the device's name, a 1 for each frame, and outcomes."""
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # whatever a library prints must not get among the replies
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides, and sends SIGTERM
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+
+    def reply(message: Any) -> None:
+        try:
+            replies.write(pickle.dumps(message))
+        except BrokenPipeError:  # the parent is gone
+            sys.exit(1)
+
+    with suppress(EOFError):
+        setup = pickle.load(sys.stdin.buffer)
+        try:
+            recorder = Recorder(setup)
+        except Exception as error:
+            return reply(Failed.of(error))
+        with closing(recorder):
+            reply(recorder.device)
+            while True:
+                reply(recorder.record(pickle.load(sys.stdin.buffer), lambda: reply(1)))

@@ -1,0 +1,1 @@
+"""Procedural towns, ray-traced in this process."""

@@ -1,0 +1,142 @@
+"""A town in Mitsuba: where rays hit it, how high it stands, and where a rig has room."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import drjit as dr
+import mitsuba as mi
+import numpy as np
+from scipy.ndimage import uniform_filter
+from scipy.spatial import KDTree
+
+from scenarios.plans import SITES
+from scenarios.sites import HeightMap, spread_out
+from sensors import frames, jit
+from sensors.arrays import Array, Jit
+from simgen.stages.embedded.materials import Material, load_material, material_table
+from simgen.stages.embedded.towns.town import Town
+from simgen.tracing import face_point, facing, mitsuba_mesh, ray
+
+FAR_M = 20_000.0
+LAMPS_PER_POINT = 4
+_LAMP_CELL_M, _LAMP_CELLS = 4.0, 256
+_SURVEY_CELLS = 600
+
+
+@dataclass
+class Hit:
+    found: Jit
+    range_m: Jit
+    point: Jit
+    normal: Jit  # on the ray's side
+    uv: Jit
+    material: Jit
+    face: Jit
+    tint: Jit
+    seed: Jit
+
+
+class Scenery:
+    def __init__(self, town: Town) -> None:
+        self.town = town
+        materials: dict[Material, int] = {}
+        self.fixed = town.fixed.mesh(materials)
+        props = {name: assembly.mesh(materials) for name, assembly in town.props.items()}
+        tables = [self.fixed.face_table, *(mesh.face_table for mesh in props.values())]
+        first_face = dict(zip(props, np.cumsum([len(table) for table in tables]).tolist(), strict=False))
+        self.faces, self.materials = jit.upload(np.vstack(tables)), jit.upload(material_table(list(materials)))
+        # Radius and height. A tree's are those of summer, so that sites stay where they are in snow.
+        self.bulk = {
+            name: (np.hypot(*mesh.vertices.T[:2]).max(), mesh.vertices[:, 2].max()) for name, mesh in props.items()
+        }
+        self.bulk |= town.crowns
+
+        groups = {
+            name: mi.load_dict({"type": "shapegroup", "mesh": mitsuba_mesh(mesh)}) for name, mesh in props.items()
+        }
+        shapes = {"type": "scene", "fixed": mitsuba_mesh(self.fixed)}
+        self.without_props = mi.load_dict(shapes)
+        shapes |= {f"group_{name}": group for name, group in groups.items()}
+        for number, copy in enumerate(town.copies):
+            to_world = mi.ScalarTransform4f(frames.pose(frames.rotation(copy.yaw_deg) * copy.scale, copy.position_m))
+            shapes[f"copy_{number}"] = {"type": "instance", "group": groups[copy.prop], "to_world": to_world}
+        self.scene = mi.load_dict(shapes, parallel=False, optimize=False)
+
+        # A hit names its instance by Dr.Jit's handle, which is 0 for the fixed mesh.
+        handles = dr.reinterpret_array(mi.UInt32, self.scene.shapes_dr()).numpy()
+        copies = np.zeros((handles.max() + 1, 8), np.float32)
+        copies[0] = (1, 0, 1, 1, 1, 0, town.salt, 0)
+        for handle, shape in zip(handles, self.scene.shapes(), strict=True):
+            if shape.id().startswith("copy_"):
+                copy = town.copies[number := int(shape.id().removeprefix("copy_"))]
+                yaw = np.radians(copy.yaw_deg)
+                copies[handle] = (np.cos(yaw), np.sin(yaw), *copy.tint, first_face[copy.prop], 17 * number, 0)
+        self.copies = jit.upload(copies)
+        self.lamps = self._index_lamps()
+
+    def hit(self, origin: Jit, direction: Jit, active: Jit = True, coherent: bool = True) -> Hit:
+        first = self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=coherent, active=active)
+        found = first.is_valid() & active
+        cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, dr.reinterpret_array(mi.UInt32, first.instance), 8)
+        face = dr.select(found, mi.UInt32(first_face) + first.prim_index, 0)
+        (x, y, z), uv, material = face_point(self.faces, face, dr.select(found, first.prim_uv, 0))
+        normal = facing(mi.Vector3f(cos * x - sin * y, sin * x + cos * y, z), direction)
+        point = origin + dr.select(found, first.t, 0) * direction
+        return Hit(
+            found,
+            first.t,
+            point,
+            normal,
+            uv,
+            load_material(self.materials, material),
+            face,
+            mi.Vector3f(tint),
+            mi.UInt32(seed),
+        )
+
+    def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit, coherent: bool = True) -> Jit:
+        return self.scene.ray_test(ray(origin, direction, length_m), coherent, active)
+
+    def _index_lamps(self) -> tuple[Jit, Jit]:
+        """Rows of position and candela, and for each cell of a grid over the town its nearest lamps."""
+        lamps = np.array(self.town.lamps)
+        centres = (np.indices((_LAMP_CELLS, _LAMP_CELLS)).reshape(2, -1).T + 0.5 - _LAMP_CELLS / 2) * _LAMP_CELL_M
+        nearest = KDTree(lamps[:, :2]).query(centres, LAMPS_PER_POINT)[1]
+        return jit.upload(np.pad(lamps, ((0, 0), (0, 2)))), jit.upload(nearest)
+
+    def lamp_near(self, point: Jit, rank: Jit) -> tuple[Jit, Jit]:
+        table, nearest = self.lamps
+        x, y = mi.Vector2u(dr.clip(mi.Vector2f(point.x, point.y) / _LAMP_CELL_M + _LAMP_CELLS / 2, 0, _LAMP_CELLS - 1))
+        row = list(jit.row(table, dr.gather(mi.UInt32, nearest, (x * _LAMP_CELLS + y) * LAMPS_PER_POINT + rank), 8))
+        return mi.Vector3f(row[:3]), mi.Vector3f(row[3:6])
+
+    def survey(self, centre_m: Array, reach_m: float) -> HeightMap:
+        """Rays from above find what is fixed, and its vertices what is too thin for rays. Props count as blocks."""
+        cell_m = max(2 * reach_m / _SURVEY_CELLS, 1.0)
+        cells, corner_m = int(np.ceil(2 * reach_m / cell_m)), centre_m[:2] - reach_m
+        x, y = (np.indices((cells, cells)) + 0.5) * cell_m + corner_m[:, None, None]
+        down = ray(mi.Point3f(jit.upload(x), jit.upload(y), 1000), mi.Vector3f(0, 0, -1), 1010)
+        drop_m = self.without_props.ray_intersect_preliminary(down, coherent=True).t
+        top_m = np.maximum(1000 - jit.download(drop_m, cells, cells), -10)
+        index = np.floor((self.fixed.vertices[:, :2] - corner_m) / cell_m).astype(int)
+        inside = ((index >= 0) & (index < cells)).all(axis=1)
+        np.maximum.at(top_m, tuple(index[inside].T), self.fixed.vertices[inside, 2])
+
+        position_m = np.array([copy.position_m for copy in self.town.copies])
+        radius_m, height_m = np.array([np.multiply(self.bulk[copy.prop], copy.scale) for copy in self.town.copies]).T
+        low, high = ((position_m[:, :2] - corner_m + side * 0.75 * radius_m[:, None]) // cell_m for side in (-1, 1))
+        blocks = np.hstack([low, high + 1]).clip(0, cells).astype(int)
+        for (x0, y0, x1, y1), block_top_m in zip(blocks.tolist(), position_m[:, 2] + height_m, strict=True):
+            if x1 > x0 and y1 > y0:
+                np.maximum(top_m[x0:x1, y0:y1], block_top_m, out=top_m[x0:x1, y0:y1])
+        return HeightMap(tuple(corner_m.tolist()), cell_m, top_m)
+
+    @cached_property
+    def sites_m(self) -> Array:
+        """The town's spots that have elbow room and the most open surroundings, far from each other."""
+        spots, heights = np.array(self.town.spots), self.survey(np.zeros(3), 400)
+        spots = spots[heights.widened(4).at(spots) < spots[:, 2] + 0.9]
+        around = HeightMap(heights.corner_m, heights.cell_m, uniform_filter(heights.top_m, int(60 / heights.cell_m)))
+        return spread_out(
+            spots[np.argsort(around.at(spots) - spots[:, 2], kind="stable")[: max(2 * len(spots) // 3, SITES)]], SITES
+        )

@@ -1,0 +1,64 @@
+"""The embedded stage."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from scenarios.plans import ClipPlan, seed_for
+from scenarios.sites import Site
+from sensors.medium import Lighting
+from simgen.controllers.weather import WeatherController
+from simgen.stages.embedded.plates import Plates
+from simgen.stages.embedded.scenery import Scenery
+from simgen.stages.embedded.sky import Skies
+from simgen.stages.embedded.towns import build_town
+from simgen.stages.interface import Answer, Mounted, Tick
+
+_LEAFLESS_SNOW_COVER = 0.3
+
+
+class EmbeddedStage:
+    """Keeps the last town, since clips come town by town."""
+
+    def __init__(self, server: str | None = None) -> None:
+        self.built: dict[tuple[str, int, bool], Scenery] = {}
+        self.plates: dict[str, Plates] = {}
+
+    def load(self, plan: ClipPlan, weather: WeatherController) -> None:
+        self.plan, self.weather = plan, weather
+        self.plates.clear()
+        self.key = plan.town, plan.town_seed, plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER
+        if self.key not in self.built:
+            self.built.clear()
+            self.built[self.key] = Scenery(build_town(*self.key))
+
+    @property
+    def scenery(self) -> Scenery:
+        return self.built[self.key]
+
+    def site(self, number: int, reach_m: float) -> Site:
+        ground_m = self.scenery.sites_m[number]
+        return Site(number, tuple(ground_m.tolist()), self.scenery.survey(ground_m, reach_m))
+
+    def mount(self, sensors: Mapping[str, Mounted], rate_hz: float) -> Lighting:
+        self.sensors = sensors
+        self.skies: Skies | None = None
+        self.plates.clear()
+        return self.weather.lighting
+
+    def request(self, tick: Tick) -> None:
+        self.tick = tick
+
+    def answers(self) -> Iterator[Answer]:
+        for name, sensor in self.sensors.items():
+            pose = self.tick.world_from_sensor[name]
+            if self.skies is None:
+                looking = pose[:3, :3] @ sensor.settings.axes[0]
+                self.skies = Skies(self.weather, looking, seed_for(self.plan.seed, "clouds"))
+            if name not in self.plates or not np.array_equal(self.plates[name].world_from_sensor, pose):
+                self.plates[name] = Plates(self.scenery, self.skies, sensor, pose)
+            yield Answer(self.tick.number, name, self.plates[name].at(self.tick.time_ns * 1e-9))
+
+    def close(self) -> None:
+        self.plates.clear()
+        self.built.clear()

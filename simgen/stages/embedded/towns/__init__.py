@@ -1,0 +1,14 @@
+"""Four procedural towns. They are our own, in the character of the CARLA maps whose names they bear."""
+
+from simgen.stages.embedded.towns.countryside import farmland
+from simgen.stages.embedded.towns.layouts import city, river_town, waterfront
+from simgen.stages.embedded.towns.town import Town
+
+LAYOUTS = {"Town01": river_town, "Town03": city, "Town07": farmland, "Town10HD": waterfront}
+
+
+def build_town(name: str, seed: int, winter: bool) -> Town:
+    """The season changes the trees and nothing else."""
+    town = Town(seed, winter)
+    LAYOUTS[name](town)
+    return town

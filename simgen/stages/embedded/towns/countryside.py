@@ -1,0 +1,111 @@
+"""Town07: rolling fields, hedges, farms and forest."""
+
+import numpy as np
+
+from sensors import frames
+from sensors.arrays import Array
+from simgen.meshes import sheets
+from simgen.stages.embedded.materials import ASPHALT, GRAVEL, TIMBER, Material, Pattern
+from simgen.stages.embedded.towns import buildings, props
+from simgen.stages.embedded.towns.land import Land, from_field_coordinates, hills, swell
+from simgen.stages.embedded.towns.town import Town, pick
+
+_LANE = ASPHALT._replace(pattern=Pattern.LANE, half_width_m=3.1, colour=(0.15, 0.148, 0.145))
+_FIELDS = (3, 4)  # out from the centre, along x and y
+
+
+class _Boundary:
+    """A line between fields, in steps of about 3 m."""
+
+    def __init__(self, land: Land, axis: int, line: int, start: float, end: float) -> None:
+        along = np.linspace(start, end, round(35 * (end - start)))
+        self.land, self.points = land, from_field_coordinates(*((line, along), (along, line))[axis])
+        self.ahead = frames.unit(np.gradient(self.points, axis=0))
+
+    def beside(self, left_m: float) -> Array:
+        return self.land.on_ground(self.points + left_m * self.ahead[:, ::-1] * (-1, 1))
+
+    def yaw_deg(self, index: int) -> float:
+        return float(np.degrees(np.arctan2(*self.ahead[index, ::-1])))
+
+    def surface(self, material: Material, half_m: float, lift_m: float) -> None:
+        across_m = np.linspace(-half_m, half_m, 5)
+        points = np.stack([self.beside(left_m) for left_m in across_m], axis=1) + (0, 0, lift_m)
+        uv = np.stack(np.broadcast_arrays(across_m, 3.0 * np.arange(len(points))[:, None]), axis=-1)
+        self.land.town.fixed.add(material, sheets(points, uv))
+
+
+def _farm(town: Town, road: _Boundary, index: int, side: int) -> None:
+    yaw_deg = road.yaw_deg(index) + 180 * (side < 0)
+    town.place(buildings.house, road.beside(side * 17)[index], yaw_deg, variants=10)
+    town.place(buildings.barn, road.beside(side * 27)[index + 8], yaw_deg + pick(town.rng, (0, 90)), variants=5)
+    for silo in range(town.rng.integers(3)):
+        town.place(buildings.silo, road.beside(side * (22 + 7 * silo))[index + 14], variants=3)
+    props.park(town, road.beside(side * 8)[index + 3], yaw_deg + 70)
+    props.street_lamp(town, road.beside(side * 5)[index + 1], yaw_deg - 90, props.SODIUM)
+    props.street_lamp(town, road.beside(side * 12)[index + 10], yaw_deg + 90, props.WHITE_LED)
+    for _ in range(5):
+        place = road.beside(side * town.rng.uniform(10, 42))[index - town.rng.integers(4, 7)]
+        town.plant(["oak", "birch", "spruce", "lime"], place)
+
+
+def _road(town: Town, road: _Boundary, axis: int) -> None:
+    rng = town.rng
+    road.surface(GRAVEL, 3.9, 0.05 + 0.005 * axis)
+    road.surface(_LANE, 3.1, 0.08 + 0.02 * axis)
+    props.power_line(town, road.beside(5.6)[4::13])
+    verge = road.beside(-6.2)
+    for start in range(3, len(verge) - 35, 35):
+        props.fence(town, verge[start : start + 22], TIMBER)
+        if rng.random() < 0.42:
+            _farm(town, road, start + 9, pick(rng, (-1, 1)))
+    for point in np.vstack([road.beside(5.2), verge]):
+        town.plant(["tufts"], point)
+    town.spots += map(tuple, road.beside(-1)[::6] + (0, 0, 0.1))
+
+
+def farmland(town: Town) -> None:
+    rng = town.rng
+    rolling, far = swell(rng, 620, 2), hills(rng, 330, 75)
+    land = Land(town, lambda x, y: 7 * rolling(x, y) + far(x, y), 8)
+    for axis in (0, 1):
+        reach, lines = _FIELDS[1 - axis], range(-_FIELDS[axis], _FIELDS[axis] + 1)
+        roads = (int(rng.integers(-2, 0)), int(rng.integers(1, 3)))
+        for line in lines:
+            if line in roads:
+                _road(town, _Boundary(land, axis, line, -reach - 0.7, reach + 0.7), axis)
+                continue
+            for start in range(-reach, reach):
+                hedge = _Boundary(land, axis, line, start + 0.1, start + 0.9).beside(0)
+                kinds, step = pick(
+                    rng,
+                    (
+                        (["bush"] * 9 + ["oak"], 1),
+                        (["poplar"], 3),
+                        (["oak", "birch", "bush"], 4),
+                        (["tufts"], 1),
+                        (["tufts"] * 12 + ["bush"], 1),
+                    ),
+                )
+                for point in hedge[::step]:
+                    town.plant(kinds, point + (*rng.normal(0, 0.4, 2), 0), 1.15)
+    for u in range(-_FIELDS[0], _FIELDS[0]):
+        for v in range(-_FIELDS[1], _FIELDS[1]):
+            inside, use = (
+                land.on_ground(from_field_coordinates(*(rng.uniform(0.15, 0.85, (2, 45)) + ((u,), (v,))))),
+                rng.random(),
+            )
+            for point in inside if use < 0.14 else ():
+                town.plant(["spruce", "spruce", "oak", "birch"], point, 1.1)
+            for point in inside[:9] if use > 0.8 else ():
+                town.place(props.hay_bale, point, rng.uniform(0, 180))
+            town.spots += map(tuple, inside[-2:] if use > 0.14 else ())
+    for make, count, from_m in (
+        (props.wind_turbine, 7, 600),
+        (props.mast, 3, 380),
+        (buildings.barn, 20, 420),
+        (buildings.house, 40, 420),
+    ):
+        for point in land.scatter(count, from_m, 1300, -50):
+            town.place(make, point, rng.uniform(0, 40), variants=3)
+    land.grow_woods(400, 3400, -50)

@@ -1,0 +1,67 @@
+"""A town while it is laid out: one fixed mesh, props that are placed many times, lamps and spots for a rig."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sensors import frames
+from sensors.arrays import Array, Triple
+from simgen.meshes import Assembly
+from simgen.stages.embedded.materials import Material
+from simgen.stages.embedded.towns import trees
+
+Parts: TypeAlias = Assembly[Material]
+_Item = TypeVar("_Item")
+
+
+def pick(rng: np.random.Generator, items: Sequence[_Item]) -> _Item:
+    return items[int(rng.integers(len(items)))]
+
+
+class Copy(NamedTuple):
+    prop: str
+    position_m: Array
+    yaw_deg: float
+    scale: float
+    tint: Triple
+
+
+class Town:
+    def __init__(self, seed: int, winter: bool) -> None:
+        self.rng, self.winter = np.random.default_rng(seed), winter
+        self.salt = seed % 100_000
+        self.fixed: Parts = Assembly()
+        self.props: dict[str, Parts] = {}
+        self.copies: list[Copy] = []
+        self.crowns: dict[str, tuple[float, float]] = {}
+        self.lamps: list[tuple[float, ...]] = []  # position, then candela in red, green and blue
+        self.spots: list[Triple] = []
+
+    def build(self, parts: Parts, position_m: ArrayLike, yaw_deg: float = 0) -> None:
+        self.fixed.include(parts, position_m, frames.rotation(yaw_deg))
+
+    def place(
+        self,
+        make: Callable[[np.random.Generator], Parts],
+        position_m: ArrayLike,
+        yaw_deg: float = 0,
+        scale: float = 1,
+        tint: Triple = (1, 1, 1),
+        variants: int = 1,
+    ) -> None:
+        """A copy of one of the props that `make` gives."""
+        name = f"{make.__name__}_{self.rng.integers(variants)}"
+        if name not in self.props:
+            self.props[name] = make(self.rng.spawn(1)[0])
+        self.copies.append(Copy(name, np.asarray(position_m, float), yaw_deg, scale, tint))
+
+    def plant(self, kinds: Sequence[str], position_m: ArrayLike, scale: float = 1) -> None:
+        kind, variant = pick(self.rng, kinds), int(self.rng.integers(trees.VARIANTS))
+        name = f"{kind}_{variant}"
+        self.props[name], self.crowns[name] = trees.grown(kind, variant, self.winter), trees.CROWNS_M[kind]
+        yaw, size, light, yellow = self.rng.random(4).tolist()
+        shade = 0.75 + 0.5 * light
+        tint = (shade * (0.85 + 0.7 * yellow**3), shade * (1 + 0.1 * yellow), shade)
+        self.copies.append(Copy(name, np.asarray(position_m, float), 360 * yaw, scale * (0.75 + 0.45 * size), tint))

@@ -1,0 +1,170 @@
+"""The reader: a dataset is a sequence of clips, and a clip a sequence of frames."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from annotate.objects import ObjectLabel
+from sensors.calibration import Grid
+from sensors.kinds import KINDS, reading_class
+from sensors.settings import SensorSettings
+from simgen.store.manifest import read_manifest, shard_path
+from simgen.store.shard import Shard
+
+_OPEN_SHARDS = 128
+_SMALL_TABLES = ("boxes", "returns", "world_from_sensor", "exposure_s")
+
+
+class _OpenClip:
+    def __init__(self, path: Path) -> None:
+        self.shard = Shard(path)
+
+    @cached_property
+    def tracks(self) -> list[tuple[int, str, str, Any, bool]]:
+        tracks = self.shard.describe("tracks")
+        return [(t["track_id"], t["category"], t["model"], np.array(t["size_m"]), t["lights"]) for t in tracks]
+
+    @cached_property
+    def sensors(self) -> dict[str, tuple[SensorSettings, Grid]]:
+        rate_hz, described = self.shard.describe("clip")["rate_hz"], self.shard.describe("sensors")
+        settings = {name: KINDS[s["settings"]["kind"]].settings(**s["settings"]) for name, s in described.items()}
+        return {name: (sensor, sensor.grid(rate_hz)) for name, sensor in settings.items()}
+
+
+@lru_cache(maxsize=_OPEN_SHARDS)
+def _open(path: Path, stamp: int, process: int) -> _OpenClip:
+    """Handles live here and not in the clips, so clips can be pickled and a forked process opens its own."""
+    return _OpenClip(path)
+
+
+class Frame(Mapping[str, Any]):
+    """One tick: its objects, and by name the reading of each sensor."""
+
+    def __init__(self, clip: "Clip", index: int) -> None:
+        self.clip, self.index = clip, index
+        self._readings: dict[str, Any] = {}
+
+    @cached_property
+    def time_ns(self) -> int:
+        return int(self._rows("time_ns", keep=True)[0])
+
+    @cached_property
+    def objects(self) -> list[ObjectLabel]:
+        """Every object, seen or not, in order of track id."""
+        rows = self._rows("objects", keep=True)
+        states = zip(
+            rows["world_from_object"],
+            rows["velocity_mps"],
+            rows["distance_m"].tolist(),
+            rows["difficulty_score"].tolist(),
+            strict=True,
+        )
+        return [
+            ObjectLabel(track_id, category, model, size_m.copy(), lights, *state)
+            for (track_id, category, model, size_m, lights), state in zip(self.clip._opened.tracks, states, strict=True)
+        ]
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._readings:
+            if name not in (sensors := self.clip._opened.sensors):
+                raise KeyError(f"no sensor {name!r}; this dataset has {', '.join(sensors)}")
+            self._readings[name] = self._read(name, *sensors[name])
+        return self._readings[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.clip.sensors)
+
+    def __len__(self) -> int:
+        return len(self.clip.sensors)
+
+    def __repr__(self) -> str:
+        return f"Frame({self.clip.id}, {self.index})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self.clip, self.index)
+
+    def _rows(self, table: str, keep: bool) -> Any:
+        return self.clip._opened.shard.rows(table, self.index, keep)
+
+    def _read(self, name: str, settings: SensorSettings, grid: Grid) -> Any:
+        twin = Frame(self.clip, self.index)  # a reading that held this frame would make a cycle, freed late
+
+        def rows(table: str) -> Any:
+            return twin._rows(f"sensors/{name}/{table}", keep=table in _SMALL_TABLES)
+
+        def poses() -> Any:
+            return twin._rows("objects", keep=True)["world_from_object"]
+
+        return reading_class(settings.kind)(settings, grid, self.time_ns, rows("world_from_sensor")[0], rows, poses)
+
+
+@dataclass(frozen=True)
+class Clip(Sequence[Frame]):
+    id: str
+    town: str
+    weather: str
+    weather_weight: float
+    split: str
+    frames: int
+    path: Path
+    _stamp: int = field(repr=False)  # tells a shard from an earlier one of the same name
+
+    @property
+    def _opened(self) -> _OpenClip:
+        return _open(self.path, self._stamp, os.getpid())
+
+    @property
+    def sensors(self) -> dict[str, SensorSettings]:
+        return {name: settings for name, (settings, _) in self._opened.sensors.items()}
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The clip's seed, site, rate, back end and the conditions that were drawn from its weather."""
+        return self._opened.shard.describe("clip")
+
+    def __len__(self) -> int:
+        return self.frames
+
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Frame]: ...
+    def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
+        try:
+            chosen = range(self.frames)[index]
+        except IndexError:
+            raise IndexError(f"no frame {index}; {self.id} has {self.frames}") from None
+        return [Frame(self, each) for each in chosen] if isinstance(chosen, range) else Frame(self, chosen)
+
+
+class Dataset(list[Clip]):
+    """The clips that are there. `missing` names those that a run has yet to make."""
+
+    def __init__(self, folder: Path) -> None:
+        manifest = read_manifest(folder)
+        self.folder, self.scenario, self.backend = folder, manifest["scenario"], manifest["backend"]
+        self.missing: list[str] = []
+        for entry in manifest["clips"]:
+            path = shard_path(folder, entry["id"])
+            try:
+                self.append(Clip(**entry, path=path, _stamp=path.stat().st_mtime_ns))
+            except FileNotFoundError:
+                self.missing.append(entry["id"])
+
+    def split(self, name: str) -> list[Clip]:
+        if name not in ("train", "val", "test"):
+            raise ValueError(f"no split {name!r}; choose from train, val, test")
+        return [clip for clip in self if clip.split == name]
+
+    def __repr__(self) -> str:
+        return f"Dataset({str(self.folder)!r}, {len(self)} clips)"
+
+
+def open_dataset(folder: str | os.PathLike[str]) -> Dataset:
+    """Shards are opened only when their frames are read."""
+    return Dataset(Path(folder).expanduser().absolute())

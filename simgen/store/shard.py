@@ -1,0 +1,86 @@
+"""The shard format. docs/shards.md describes it for readers in other languages."""
+
+import hashlib
+import json
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from isal import isal_zlib
+
+from sensors.arrays import Array
+
+FORMAT_VERSION = 1
+SEAL_BYTES = 512  # HDF5's user block, which the library leaves alone
+_SEAL_PREFIX = b"simgen sha256 "
+INDEX = np.dtype([("start", "<i8"), ("stop", "<i8"), ("crc32", "<u4")])
+
+
+class ShardError(OSError):
+    """A shard is missing, damaged or too new."""
+
+
+def checksum(rows: Array) -> int:
+    return isal_zlib.crc32(rows.reshape(-1).view(np.uint8).data)
+
+
+def seal_of(file: BufferedIOBase) -> bytes:
+    file.seek(SEAL_BYTES)
+    return _SEAL_PREFIX + hashlib.file_digest(file, "sha256").hexdigest().encode() + b"\n"
+
+
+def check_version(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise ShardError(
+            f"{path} has format version {version}, and this simgen reads up to {FORMAT_VERSION}; upgrade simgen"
+        )
+
+
+def fault_of(path: Path) -> str | None:
+    """What is wrong with a shard, by a check of every byte; None when nothing is."""
+    if not path.is_file():
+        return "missing"
+    with path.open("rb") as file:
+        if file.read(SEAL_BYTES).rstrip(b"\0") != seal_of(file):
+            return "truncated or altered"
+    return None
+
+
+class Shard:
+    """An open shard. A table is the rows of all frames, and `<table>_index` says which are whose."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            # A shard never changes, and shared file systems often cannot lock.
+            self.file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+            version = int(self.file.attrs["format_version"])
+        except (OSError, KeyError) as error:
+            raise self._damaged(error) from None
+        check_version(version, path)
+        self._tables: dict[str, tuple[Any, Array]] = {}
+
+    def describe(self, name: str) -> Any:
+        return json.loads(self.file.attrs[name])
+
+    def rows(self, table: str, frame: int, keep: bool = False) -> Array:
+        """One frame's rows. With `keep`, the whole table is read once, which suits small ones."""
+        try:
+            if table not in self._tables:
+                self._tables[table] = (
+                    self.file[table][()] if keep else self.file[table],
+                    self.file[f"{table}_index"][()],
+                )
+            data, index = self._tables[table]
+            start, stop, crc32 = index.item(frame)
+            rows = data[start:stop]
+        except (OSError, KeyError, IndexError, RuntimeError) as error:
+            raise self._damaged(error) from None
+        if checksum(rows) != crc32:
+            raise self._damaged(f"{table} of frame {frame} fails its checksum")
+        return rows.copy() if keep else rows
+
+    def _damaged(self, cause: object) -> ShardError:
+        return ShardError(f"{self.path} is damaged ({cause}); `simgen generate` makes it again")

@@ -1,0 +1,212 @@
+"""Sensors and labels agree, on every stage. The geometry here is NumPy's and OpenCV's, not the project's."""
+
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.clips import ahead, hovering, only, record
+
+CAMERAS = ("rgb", "ir", "dvs")
+# Every sensor is turned, so that a slip of axes or of order cannot cancel out.
+TURNED = {
+    "rig.sensors.ir.rotation_deg": {"yaw": 6, "roll": 10},
+    "rig.sensors.dvs.rotation_deg": {"pitch": 4, "roll": -7},
+    "rig.sensors.lidar.rotation_deg": {"yaw": -8, "pitch": 5, "roll": 4},
+    "rig.sensors.radar.rotation_deg": {"yaw": 9, "pitch": 3, "roll": -6},
+    "drones.heading": "random",
+}
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["ideal", "real"])
+def ideal(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def clip(stage, ideal):
+    return record(stage, TURNED | {"ideal": ideal, "duration_s": 2})
+
+
+def moved(matrix, points):
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def corners(label):
+    return moved(label.world_from_object, np.array(list(product((-0.5, 0.5), repeat=3))) * label.size_m)
+
+
+def pixels(camera, world_points):
+    points = moved(np.linalg.inv(camera.world_from_sensor), world_points)
+    return cv2.projectPoints(points, np.zeros(3), np.zeros(3), camera.intrinsics, camera.distortion)[0][:, 0]
+
+
+def outside_box_m(reading, label):
+    world = moved(reading.world_from_sensor, reading.points_m[reading.track_id == label.track_id])
+    return (np.abs(moved(np.linalg.inv(label.world_from_object), world)) - label.size_m / 2).max(axis=1)
+
+
+def worst_mask_overhang_px(clip, name):
+    """How far mask pixels' centres lie outside the outline of the projected 3D box."""
+    overhangs = []
+    for frame in clip:
+        for box in frame[name].boxes:
+            outline = cv2.convexHull(pixels(frame[name], corners(frame.objects[box.track_id - 1])).astype(np.float32))
+            rows, columns = box.mask.nonzero()
+            overhangs += [
+                -cv2.pointPolygonTest(outline, (x + 0.5, y + 0.5), True) for x, y in zip(columns, rows, strict=True)
+            ]
+    assert len(overhangs) > 500, "too few mask pixels to judge"
+    return max(overhangs)
+
+
+def test_lidar_points_lie_in_their_drones_box(clip, ideal):
+    outside = np.concatenate([outside_box_m(frame["lidar"], label) for frame in clip for label in frame.objects])
+    assert len(outside) > 300, "too few returns to judge"
+    assert outside.max() < (1e-4 if ideal else 0.1)  # five times the range noise
+
+
+def test_radar_points_lie_in_their_drones_box(clip, ideal):
+    outside = np.concatenate([outside_box_m(frame["radar"], label) for frame in clip for label in frame.objects])
+    assert len(outside) > 100, "too few returns to judge"
+    assert outside.max() < (1e-4 if ideal else 0.4)  # about one resolution cell
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_the_projected_box_holds_the_mask(clip, name):
+    assert worst_mask_overhang_px(clip, name) <= np.sqrt(0.5)  # a pixel that the box only touches
+
+
+def test_labels_follow_a_distorting_lens(stage):
+    lens = {"rig.sensors.rgb.distortion": [-0.22, 0.06], "drones.count": 2, "duration_s": 0.6}
+    clip = record(stage, only("rgb") | lens, hovering((4, 3, 1.2), (4, -3.2, 0.6)))
+    assert worst_mask_overhang_px(clip, "rgb") <= np.sqrt(0.5) + 0.3  # the box's edges bow
+    camera, label = clip[0]["rgb"], clip[0].objects[0]
+    centre = moved(np.linalg.inv(camera.world_from_sensor), label.world_from_object[None, :3, 3])[0]
+    straight = (camera.intrinsics @ centre / centre[2])[:2]
+    assert np.linalg.norm(pixels(camera, label.world_from_object[None, :3, 3])[0] - straight) > 10
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_boxes_are_the_bounds_of_their_masks(clip, name):
+    boxes = [(frame, box) for frame in clip for box in frame[name].boxes]
+    assert len(boxes) > 60
+    for frame, box in boxes:
+        x, y, width, height = cv2.boundingRect(box.mask.astype(np.uint8))
+        assert box.xyxy.tolist() == [x, y, x + width, y + height]
+        assert (box.full_xyxy[:2] <= box.xyxy[:2]).all() and (box.full_xyxy[2:] >= box.xyxy[2:]).all()
+        assert box.area_px == pytest.approx(box.coverage.sum(), rel=0.03, abs=0.05)
+        pose = frame[name].world_from_sensor @ box.camera_from_object
+        np.testing.assert_allclose(pose, frame.objects[box.track_id - 1].world_from_object, atol=1e-9)
+
+
+def test_the_picture_shows_a_drone_where_its_mask_is(stage):
+    settings = only("rgb", "ir") | {
+        "ideal": True,
+        "duration_s": 0.1,
+        "drones.count": 1,
+        "rig.sensors.ir.radiometric": True,
+    }
+    settings |= {"drones.airframes": "matrice_600", "weathers": {"name": "clear_day", "cloud_cover": 0, "wind_mps": 0}}
+    near, away = (record(stage, settings, hovering(place))[0] for place in ((5, 0.5, 1), (-9, 0, 60)))
+    changed = near["ir"].image != away["ir"].image
+    box = near["ir"].boxes[0]
+    assert box.mask.sum() > 100 and not away["ir"].boxes
+    assert (changed & box.mask).sum() > 0.95 * max(changed.sum(), box.mask.sum())
+    difference = np.abs(near["rgb"].image.astype(int) - away["rgb"].image).max(axis=2)
+    mask = near["rgb"].boxes[0].mask
+    assert difference[mask].mean() > 15 and difference[~mask].max() <= 1
+
+
+def test_doppler_is_the_labelled_velocity_along_the_line_of_sight(clip, ideal):
+    errors, speeds = [], []
+    for frame in clip:
+        radar = frame["radar"]
+        sight = (
+            radar.points_m / np.linalg.norm(radar.points_m, axis=1, keepdims=True) @ radar.world_from_sensor[:3, :3].T
+        )
+        for label in frame.objects:
+            body = (radar.track_id == label.track_id) & ~radar.micro_doppler
+            speeds += list(sight[body] @ label.velocity_mps)
+            errors += list(radar.radial_velocity_mps[body] - sight[body] @ label.velocity_mps)
+    assert len(errors) > 100 and np.abs(speeds).mean() > 0.5, "too few moving returns to judge"
+    assert np.abs(errors).max() < (1e-4 if ideal else 0.15)
+
+
+def test_velocity_is_the_rate_of_change_of_position(clip):
+    positions = np.array([[label.world_from_object[:3, 3] for label in frame.objects] for frame in clip])
+    velocities = np.array([[label.velocity_mps for label in frame.objects] for frame in clip])
+    times_s = np.array([frame.time_ns for frame in clip]) / 1e9
+    np.testing.assert_allclose(np.gradient(positions, times_s, axis=0)[1:-1], velocities[1:-1], atol=0.03)
+
+
+def test_events_fall_on_the_moving_drone_when_it_is_there(stage, ideal):
+    settings = only("dvs") | {"ideal": ideal, "drones.count": 1, "drones.airframes": "matrice_210", "duration_s": 0.4}
+    settings |= {"weathers": {"name": "clear_day", "wind_mps": 0}}
+
+    def crossing(recording):
+        return [(ahead(recording, 6, 3, 1.5), ahead(recording, 0, -16) - ahead(recording, 0))]
+
+    clip, on_drone, total = record(stage, settings, crossing), 0, 0
+    for before, frame in pairwise(clip):
+        events, label = frame["dvs"].events, frame.objects[0]
+        assert (np.diff(events["t_ns"]) >= 0).all() and before.time_ns < events["t_ns"][0] <= events["t_ns"][
+            -1
+        ] <= frame.time_ns
+        # The drone moves 28 px a tick, further than it is wide, so an event with the wrong time misses it.
+        for slot in np.array_split(events, 12):
+            swept = [corners(label) + label.velocity_mps * (t - frame.time_ns) / 1e9 for t in slot["t_ns"][[0, -1]]]
+            outline, xy = pixels(frame["dvs"], np.vstack(swept)), np.column_stack([slot["x"], slot["y"]]) + 0.5
+            on_drone += ((xy > outline.min(axis=0) - 2) & (xy < outline.max(axis=0) + 2)).all(axis=1).sum()
+        total += len(events)
+    assert total > 2000, "too few events to judge"
+    assert on_drone / total >= (1 if ideal else 0.85)  # the rest is the sensor's noise
+
+
+def test_a_drone_behind_a_wall_keeps_its_3d_label_and_has_no_visible_box(stage, ideal):
+    settings = {"ideal": ideal, "duration_s": 0.2, "drones.count": 1, "drones.airframes": "matrice_210"}
+    settings |= {"rig.sensors.radar.range_m": 120, "rig.sensors.radar.rays_per_second": 2e6, "rig.pitch_deg": 5}
+    settings |= {"towns": "Town10HD"}
+    lidar = record(stage, settings | only("lidar", "rgb") | {"ideal": True}, hovering((-9, 0, 60)))[0]["lidar"]
+    # A patch of scenery above the rig's height that has no gap and faces the rig.
+    ranges, patch = lidar.range_image_m, np.ones((13, 13))
+    world = np.zeros((*ranges.shape, 3))
+    world[ranges > 0] = moved(lidar.world_from_sensor, lidar.points_m)
+    eye, nearest, farthest = lidar.world_from_sensor[:3, 3], cv2.erode(ranges, patch), cv2.dilate(ranges, patch)
+    solid = (nearest > 6) & (farthest < nearest + 2.5) & (world[..., 2] > eye[2] + 1)
+    solid[:, : ranges.shape[1] // 5] = solid[:, -ranges.shape[1] // 5 :] = False
+    assert solid.any(), "no wall in view"
+    wall = world[solid][ranges[solid].argmin()]
+    sight = (wall - eye) / np.linalg.norm(wall - eye)
+
+    before, behind = (record(stage, settings, lambda _, d=d: [(wall + d * sight, (0, 0, 0))])[-1] for d in (-4, 4))
+    assert all(before[name].boxes[0].visible_fraction > 0.9 for name in CAMERAS) and before["radar"].returns[1] > 0
+    np.testing.assert_allclose(behind.objects[0].world_from_object[:3, 3], wall + 4 * sight)
+    for name in CAMERAS:
+        (hidden,) = behind[name].all_boxes
+        assert not behind[name].boxes and hidden.xyxy is None and hidden.full_xyxy is not None
+        assert hidden.visible_fraction == 0 and not hidden.mask.any()
+    assert behind["lidar"].returns == behind["radar"].returns == {1: 0}
+
+
+def test_one_drone_hides_another_and_the_edge_cuts_one_off(stage):
+    settings = only("rgb") | {"ideal": True, "duration_s": 0.1, "drones.count": 4, "drones.airframes": "matrice_300"}
+    frame = record(stage, settings, hovering((3, 0, 0.6), (4.5, 0.08, 0.9), (4, 4, 1), (-5, 0, 5)))[0]
+    front, back, edge, behind_rig = frame["rgb"].all_boxes
+    assert front.visible_fraction == pytest.approx(1) and 0.05 < back.visible_fraction < 0.8
+    assert (front.coverage + back.coverage).max() < 1.2  # each has rays of its own
+    assert edge.full_xyxy[0] < 0 == edge.xyxy[0] and 0.2 < edge.visible_fraction < 0.8
+    assert behind_rig.xyxy is None and behind_rig.full_xyxy is None and len(frame.objects) == 4
+
+
+def test_scenery_is_in_the_same_place_for_lidar_and_radar(stage):
+    frame = record(stage, TURNED | only("lidar", "radar") | {"ideal": True, "duration_s": 0.1, "rig.pitch_deg": 0})[0]
+    lidar, radar = (moved(r.world_from_sensor, r.points_m[r.track_id == 0]) for r in (frame["lidar"], frame["radar"]))
+    assert len(radar) > 500, "too few returns to judge"
+    gaps = np.array([np.linalg.norm(lidar - point, axis=1).min() for point in radar[::10]])
+    assert np.median(gaps) < 0.4  # the LiDAR's rings are about this far apart on the ground
+    rig_height_m = frame["lidar"].world_from_sensor[2, 3] - np.median(
+        lidar[np.argsort(lidar[:, 2])[: len(lidar) // 3], 2]
+    )
+    assert rig_height_m == pytest.approx(2.0, abs=0.3)
