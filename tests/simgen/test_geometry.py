@@ -166,23 +166,22 @@ def test_events_fall_on_the_moving_drone_when_it_is_there(stage, ideal):
 
 def test_a_drone_behind_a_wall_keeps_its_3d_label_and_has_no_visible_box(stage, ideal):
     settings = {"ideal": ideal, "duration_s": 0.2, "drones.count": 1, "drones.airframes": "matrice_210"}
-    settings |= {"rig.sensors.radar.range_m": 120, "rig.sensors.radar.rays_per_second": 2e6, "rig.pitch_deg": 5}
-    settings |= {"towns": "Town10HD"}
+    settings |= {"rig.sensors.radar.range_m": 200, "rig.sensors.radar.rays_per_second": 5e6, "towns": "Town10HD"}
     lidar = record(stage, settings | only("lidar", "rgb") | {"ideal": True}, hovering((-9, 0, 60)))[0]["lidar"]
-    # A patch of scenery above the rig's height that has no gap and faces the rig.
-    ranges, patch = lidar.range_image_m, np.ones((13, 13))
+    # The nearest patch of scenery above the rig's height, and in the cameras' view, that has no gap.
+    ranges, patch = lidar.range_image_m, np.ones((11, 11))
     world = np.zeros((*ranges.shape, 3))
     world[ranges > 0] = moved(lidar.world_from_sensor, lidar.points_m)
     eye, nearest, farthest = lidar.world_from_sensor[:3, 3], cv2.erode(ranges, patch), cv2.dilate(ranges, patch)
-    solid = (nearest > 6) & (farthest < nearest + 2.5) & (world[..., 2] > eye[2] + 1)
-    solid[:, : ranges.shape[1] // 5] = solid[:, -ranges.shape[1] // 5 :] = False
+    solid = (nearest > 10) & (farthest < 1.25 * nearest) & (world[..., 2] > eye[2] + 1)
+    solid[:, : ranges.shape[1] // 6] = solid[:, -ranges.shape[1] // 6 :] = False
     assert solid.any(), "no wall in view"
-    wall = world[solid][ranges[solid].argmin()]
-    sight = (wall - eye) / np.linalg.norm(wall - eye)
+    wall = np.unravel_index(np.where(solid, ranges, np.inf).argmin(), ranges.shape)
+    places = [eye + (world[wall] - eye) / ranges[wall] * way_m for way_m in (nearest[wall] - 3, farthest[wall] + 3)]
 
-    before, behind = (record(stage, settings, lambda _, d=d: [(wall + d * sight, (0, 0, 0))])[-1] for d in (-4, 4))
+    before, behind = (record(stage, settings, lambda _, at=at: [(at, (0, 0, 0))])[-1] for at in places)
     assert all(before[name].boxes[0].visible_fraction > 0.9 for name in CAMERAS) and before["radar"].returns[1] > 0
-    np.testing.assert_allclose(behind.objects[0].world_from_object[:3, 3], wall + 4 * sight)
+    np.testing.assert_allclose(behind.objects[0].world_from_object[:3, 3], places[1])
     for name in CAMERAS:
         (hidden,) = behind[name].all_boxes
         assert not behind[name].boxes and hidden.xyxy is None and hidden.full_xyxy is not None
