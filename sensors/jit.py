@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import drjit as dr
 import mitsuba as mi
@@ -21,7 +22,25 @@ def use_device(device: str) -> None:
 
 def kernel(function: _Function) -> _Function:
     """Record a function's kernels once and replay them. Pass what changes through `uniform` or `upload`."""
-    return dr.freeze(function, limit=8, warn_after=10**9, auto_opaque=False)
+
+    @dr.freeze(limit=16, warn_after=10**9, auto_opaque=False)
+    def recorded(arguments: list[Any]) -> Any:
+        return function(*map(_from_plain, arguments))
+
+    return cast(_Function, wraps(function)(lambda *arguments: recorded(list(map(_to_plain, arguments)))))
+
+
+def _to_plain(value: Any) -> Any:
+    """Dr.Jit looks up a dataclass's type hints at every replay, which takes longer than a small kernel."""
+    if not hasattr(value, "__dataclass_fields__"):
+        return value
+    return {"": type(value)} | {name: _to_plain(field) for name, field in vars(value).items()}
+
+
+def _from_plain(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return value[""](**{name: _from_plain(field) for name, field in value.items() if name})
 
 
 def upload(array: Array) -> Jit:

@@ -15,7 +15,7 @@ from sensors.view import View
 
 _MOST_PARTICLES = 6000
 _REACH_M = 4.0  # ahead and to either side
-_NEAREST_M = 0.4
+_NEAREST_M = 0.25
 
 
 def drops_per_m3(rain_mmph: float, larger_than_mm: float) -> float:

@@ -73,10 +73,6 @@ class Trace:
     def actor(self) -> Array:
         return self.table[self.window, 0]
 
-    @property
-    def moment(self) -> Array:
-        return self.table[self.window, 1]
-
     def windows(self, moment: int = 0) -> Iterator[Window]:
         return map(Window._make, self.table[self.table[:, 1] == moment].tolist())
 
@@ -91,8 +87,8 @@ class Actors(Protocol):
     blade_pass_hz: Array  # 0 without rotors
     blade_tip_mps: Array
 
-    def trace(self, offsets_s: Array, sampling: Sampling) -> Trace:
-        """Trace them at moments that are counted from the tick."""
+    def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
+        """Trace them at moments that are counted from the tick; each actor at every `strides`-th one."""
 
 
 class View(NamedTuple):

@@ -1,5 +1,6 @@
 """Meshes in Mitsuba, which is asked only where rays hit; all shading is ours."""
 
+from types import ModuleType
 from typing import NamedTuple
 
 import drjit as dr
@@ -18,8 +19,8 @@ def mitsuba_mesh(mesh: Mesh) -> Jit:
     return shape
 
 
-def ray(origin: Jit, direction: Jit, length_m: Jit) -> Jit:
-    return mi.Ray3f(mi.Ray3f(origin, direction), length_m)
+def ray(origin: Jit, direction: Jit, length_m: Jit, variant: ModuleType = mi) -> Jit:
+    return variant.Ray3f(variant.Ray3f(origin, direction), length_m)
 
 
 class FacePoint(NamedTuple):

@@ -20,7 +20,7 @@ from sensors.optics import travel_px
 from sensors.precipitation import Shower, Streaks
 from sensors.view import Capture, Sampling, Trace, View
 
-MOST_STEPS = 48
+STEPS = np.array([2, 3, 4, 6, 8, 12, 16, 24, 48])
 FLICKER_HZ, FLICKER_DEPTH, LAMP_NITS = 100.0, 0.15, 300.0
 _BLADE_CHORD = 0.035  # of the airframe's size
 _HOT_PIXEL_SHARE, _HOT_PIXEL_HZ = 2e-5, 100.0
@@ -41,12 +41,12 @@ class DvsModel(CameraModel[DvsSettings]):
     def capture(self, view: View) -> Capture:
         now = self.scenery(view)[0].ravel()
         duration_s = (view.time_ns - view.since_ns) * 1e-9
-        steps = self._steps(view, duration_s)
+        steps, strides = self._pace(view, duration_s)
         # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
-        sampling = Sampling(rays_per_actor=max(8192 // steps, 512), exposure_s=1.0)
-        trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1), sampling)
+        sampling = Sampling(rays_per_actor=1024, exposure_s=1.0)
+        trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1), sampling, strides)
         before = now if self.before is None else self.before
-        touched, nits = self._histories(trace, before, now, steps)
+        touched, nits = self._histories(trace, strides, before, now, steps)
         if self.before is None:
             self._settle(now, touched, nits[0])
         self.before = now
@@ -59,31 +59,50 @@ class DvsModel(CameraModel[DvsSettings]):
             self._follow(scenery, np.stack([before[scenery], now[scenery]]), duration_s),
         ]
         if not self.ideal:
-            sources += [self._rotors(view, trace, now, steps), self._noise(now, duration_s)]
+            sources += [self._rotors(view, trace, now, steps, strides), self._noise(now, duration_s)]
             if self.lighting.night:
                 sources.append(self._flicker(view, now, touched))
             if len(self.shower.diameter_m):
                 sources.append(self._precipitation(view, now, duration_s))
         return Capture({"events": self._read_out(sources, view)}, trace, steps, self._contrasts(trace, now, steps))
 
-    def _steps(self, view: View, duration_s: float) -> int:
-        """Enough samples for the fastest actor in view to move a pixel between two."""
+    def _pace(self, view: View, duration_s: float) -> tuple[int, Array]:
+        """Steps in the tick, and the stride over them at which each actor moves about a pixel."""
         actors, size = view.actors, np.array([self.grid.width, self.grid.height])
-        near = (np.abs(self.grid.project(actors.position_m) / size - 0.5) < 0.6).all(axis=1)
-        travel = np.linalg.norm(travel_px(self.grid, actors, duration_s)[near], axis=1)
-        return int(np.clip(np.ceil(travel.max(initial=0)), 2, MOST_STEPS))
-
-    def _histories(self, trace: Trace, before: Array, now: Array, steps: int) -> tuple[Array, Array]:
-        """The pixels that actors touch, and their luminance at each step."""
-        seen = np.flatnonzero(trace.visible + trace.value[0])
-        touched, column = np.unique(trace.cell[seen], return_inverse=True)
-        slot, shape = trace.moment[seen] * len(touched) + column, (steps + 1, len(touched))
-        hidden, added = (
-            np.bincount(slot, weights[seen], shape[0] * shape[1]).reshape(shape)
-            for weights in (trace.visible, trace.value[0])
+        places = self.grid.project(actors.position_m)
+        near = (np.abs(places / size - 0.5) < 0.6).all(axis=1)
+        travel = np.linalg.norm(travel_px(self.grid, actors, duration_s), axis=1) * near
+        wanted = np.clip(travel, 2, STEPS[-1])
+        steps = int(STEPS[np.searchsorted(STEPS, wanted.max(initial=0))])
+        own = STEPS[steps % STEPS == 0]
+        strides = steps // own[np.searchsorted(own, wanted)]
+        # Those that may hide each other must be traced at the same moments.
+        reach = (
+            travel
+            + np.linalg.norm(actors.size_m, axis=1)
+            * self.grid.cells_per_rad
+            / np.linalg.norm(actors.position_m, axis=1)
+            / 2
         )
-        behind = np.linspace(before[touched], now[touched], steps + 1)
-        return touched, (behind * (1 - hidden) + added).astype(np.float32)
+        close = np.linalg.norm(places[:, None] - places, axis=-1) < reach[:, None] + reach
+        return steps, np.gcd.reduce(np.where(close, strides, 0), axis=1)
+
+    def _histories(self, trace: Trace, strides: Array, before: Array, now: Array, steps: int) -> tuple[Array, Array]:
+        """The pixels that actors touch, and their luminance at each step."""
+        seen = np.flatnonzero(trace.visible + trace.value[0] > 0)
+        cell, (actor, moment) = trace.cell[seen], trace.table[trace.window[seen], :2].T
+        touched, column = np.unique(cell, return_inverse=True)
+        start, change = before[touched], now[touched] - before[touched]
+        nits = start + np.linspace(0, 1, steps + 1, dtype=np.float32)[:, None] * change
+        added = trace.value[0, seen] - trace.visible[seen] * nits[moment, column]
+        for stride in set(strides.tolist()):
+            own, samples = strides[actor] == stride, steps // stride + 1
+            sampled = np.bincount(
+                (moment[own] // stride) * len(touched) + column[own], added[own], samples * len(touched)
+            )
+            between = np.maximum(1 - np.abs(np.arange(steps + 1)[:, None] / stride - np.arange(samples)), 0)
+            nits += between.astype(np.float32) @ sampled.reshape(samples, -1).astype(np.float32)
+        return touched, nits
 
     def _settle(self, now: Array, touched: Array, nits: Array) -> None:
         """Start as a sensor that has run for a while, with each pixel somewhere between its thresholds."""
@@ -104,10 +123,11 @@ class DvsModel(CameraModel[DvsSettings]):
         self._remember(pixels, reference + moved * threshold)
         return events
 
-    def _rotors(self, view: View, trace: Trace, now: Array, steps: int) -> Events:
+    def _rotors(self, view: View, trace: Trace, now: Array, steps: int, strides: Array) -> Events:
         """Each passing blade hides a chord's width of the disc in a pixel."""
-        cells = np.flatnonzero((trace.rotor > 0) & (trace.moment > 0))
-        pixel, actor, actors = trace.cell[cells], trace.actor[cells], view.actors
+        cells = np.flatnonzero(trace.rotor > 0)
+        cells = cells[trace.table[trace.window[cells], 1] > 0]
+        pixel, (actor, moment), actors = trace.cell[cells], trace.table[trace.window[cells], :2].T, view.actors
         chord_px = (
             _BLADE_CHORD
             * actors.size_m.max(axis=1)
@@ -121,9 +141,9 @@ class DvsModel(CameraModel[DvsSettings]):
         hz = actors.blade_pass_hz[actor]
         swing = (log_level(behind + hidden * (blade - behind)) - log_level(behind)) * low_pass(hz, behind)
         step_s, since_s = (view.time_ns - view.since_ns) * 1e-9 / steps, view.since_ns * 1e-9
-        end_s = trace.moment[cells] * step_s
+        end_s = moment * step_s
         phase = (pixel * 0.618 - since_s * hz) % 1
-        return pulse_trains(pixel, end_s - step_s, end_s, hz, phase, swing / self.threshold[pixel])
+        return pulse_trains(pixel, end_s - step_s * strides[actor], end_s, hz, phase, swing / self.threshold[pixel])
 
     def _flicker(self, view: View, now: Array, touched: Array) -> Events:
         """Lamps ripple at twice the mains frequency. Only the lamps themselves are bright enough to show it."""

@@ -15,7 +15,7 @@ from sensors.view import Capture, Sampling, View
 
 TIME_CONSTANT_S = 0.01  # of a microbolometer
 RADIANCE_PER_K = band_radiance(300.5) - band_radiance(299.5)  # noise figures are quoted at 300 K
-_BINS = 32
+_BINS, _STEPS = 32, 2048
 _NARROWEST_K = 10.0
 
 
@@ -37,10 +37,8 @@ def _read_out(radiance: Jit, noise: Jit, curve: Jit) -> Jit:
     if curve is None:
         return mi.UInt32(dr.minimum(apparent_temperature_k(dr.maximum(radiance, 1e-3)) / KELVIN_PER_COUNT + 0.5, 65535))
     low, high, levels = curve
-    place = dr.clip((radiance - low) * (_BINS / (high - low)), 0, _BINS - 1e-3)
-    edge = mi.UInt32(place)
-    below, above = dr.gather(mi.Float, levels, edge), dr.gather(mi.Float, levels, edge + 1)
-    return mi.UInt32(dr.lerp(below, above, place - dr.floor(place)) + 0.5)
+    step = mi.UInt32(dr.clip((radiance - low) * (_STEPS / (high - low)), 0, _STEPS - 1))
+    return mi.UInt8(dr.gather(mi.UInt32, levels, step))
 
 
 class IrModel(CameraModel[IrSettings]):
@@ -62,10 +60,11 @@ class IrModel(CameraModel[IrSettings]):
         if settings.radiometric:
             encoded = encode(counts.astype(np.uint16), "png", 0)
         else:
-            encoded = encode(counts.astype(np.uint8), settings.codec, settings.jpeg_quality)
+            encoded = encode(counts, settings.codec, settings.jpeg_quality)
         return Capture({"encoded": encoded}, trace, contrast_to_noise=contrasts)
 
     def _automatic_gain(self, plane: Array, view: View) -> Jit:
         step = max(self.grid.width // 64, 1)
         self.curve = curve = np.asarray(adapt(self.curve, gain_curve(plane[::step, ::step].ravel()), view))
-        return jit.uniform(curve[0]), jit.uniform(curve[1]), jit.upload(curve[2:])
+        levels = np.interp(np.linspace(0, _BINS, _STEPS), np.arange(_BINS + 1), curve[2:]) + 0.5
+        return jit.uniform(curve[0]), jit.uniform(curve[1]), jit.upload(levels.astype(np.uint32))

@@ -19,8 +19,7 @@ ELECTRONS_PER_NIT_S = 14_000.0  # a 4 um pixel behind an f/1.4 lens and a colour
 FULL_WELL_E = 14_000.0
 MID_GREY = 0.24  # where the meter puts the scene, as a share of the full well
 _WHITE = 2.2
-# By day the iris closes rather than let the exposure get shorter than this.
-_SHORTEST_EXPOSURE_S = 1e-3
+_IRIS = 64.0  # by day it closes to f/11, and the exposure is this much longer for the same light
 
 
 @dataclass
@@ -30,12 +29,18 @@ class Exposure:
     gain: float  # from electrons to the tone curve's input
 
 
+def meter(nits: Array) -> float:
+    """The luminance to show as mid grey. As in a camera's scene metering, fog stays light and night dark."""
+    typical, bright = float(np.sqrt(nits).mean()) ** 2, float(np.quantile(nits, 0.93))
+    return typical**0.3 * max(bright / 3.2, typical / 3.2) ** 0.7 * float(np.interp(np.log10(typical), (0, 2), (3, 1)))
+
+
 def expose(metered_nits: float, settings: RgbSettings) -> Exposure:
     """Lengthen the exposure first, and only then raise the gain."""
     wanted_s = MID_GREY * FULL_WELL_E / (ELECTRONS_PER_NIT_S * max(metered_nits, 1e-9))
     collected_s = min(wanted_s, settings.max_exposure_s)
     gain = min(wanted_s / collected_s, settings.max_gain)
-    time_s = min(max(collected_s, _SHORTEST_EXPOSURE_S), settings.max_exposure_s)
+    time_s = max(min(_IRIS * collected_s, settings.max_exposure_s / 4), collected_s)
     return Exposure(time_s, ELECTRONS_PER_NIT_S * collected_s, gain / FULL_WELL_E)
 
 
@@ -95,8 +100,7 @@ class RgbModel(CameraModel[RgbSettings]):
     def _meter(self, planes: tuple[Array, ...], view: View) -> Exposure:
         step = max(self.grid.width // 48, 1)
         nits = luminance([plane[::step, ::step] for plane in planes])
-        # The mean of square roots heeds a bright sky more than a log mean does, and lamps less than a mean.
-        self.metered = adapt(self.metered, float(np.sqrt(np.maximum(nits, 0)).mean()) ** 2, view)
+        self.metered = adapt(self.metered, meter(np.maximum(nits, 1e-6)), view)
         return expose(float(self.metered), self.settings)
 
     def _precipitation(self, view: View, open_s: float) -> tuple[Jit, Triple]:

@@ -41,12 +41,11 @@ class Hangar:
     finishes: Jit
 
     def hit(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
-        with mi.variant_context(_own_variant()):
-            return self.scene.ray_intersect_preliminary(ray(origin, direction, length_m), coherent=True, active=active)
+        probe = ray(origin, direction, length_m, getattr(mi, _own_variant()))
+        return self.scene.ray_intersect_preliminary(probe, coherent=True, active=active)
 
     def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
-        with mi.variant_context(_own_variant()):
-            return self.scene.ray_test(ray(origin, direction, length_m), True, active)
+        return self.scene.ray_test(ray(origin, direction, length_m, getattr(mi, _own_variant())), True, active)
 
 
 @cache

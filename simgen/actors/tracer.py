@@ -41,13 +41,13 @@ class ActorsInView:
         self.size_m, self.cross_section_m2 = cast.size_m, cast.cross_section_m2
         self.blade_pass_hz, self.blade_tip_mps = cast.blade_pass_hz, cast.blade_tip_mps
 
-    def trace(self, offsets_s: Array, sampling: Sampling) -> Trace:
+    def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
         states = self.moment.around(offsets_s)
         sensor_from_object = self.sensor_from_world @ states.world_from_object
-        table = self._windows(sensor_from_object, sampling)
-        actor, moment, left, top, width, height, start = table.T
+        table = self._windows(sensor_from_object, sampling, np.arange(len(offsets_s))[:, None] % strides == 0)
+        actor, moment, left, top, width, height, start = table.T.astype(np.int32)
         window = np.repeat(np.arange(len(table)), width * height)
-        row, column = np.divmod(np.arange(len(window)) - start[window], width[window])
+        row, column = np.divmod(np.arange(len(window), dtype=np.int32) - start[window], width[window])
         row, column = row + top[window], column + left[window]
         on_grid = (column >= 0) & (column < self.grid.width) & (row >= 0) & (row < self.grid.height)
         cell = (row * self.grid.width + column) * on_grid
@@ -71,7 +71,7 @@ class ActorsInView:
             self._add_lights(trace, poses, scenery_m)
         return trace
 
-    def _windows(self, sensor_from_object: Array, sampling: Sampling) -> Array:
+    def _windows(self, sensor_from_object: Array, sampling: Sampling, due: Array) -> Array:
         """A row of `Window` fields for each actor and moment whose box touches the grid."""
         corners = frames.transform(sensor_from_object, frames.box_corners(self.size_m))
         if sampling.readout_s:
@@ -84,7 +84,7 @@ class ActorsInView:
         margin = margin + 0.1 * (high - low) ** 2 / self.grid.cells_per_rad * getattr(self.grid, "distorts", True)
         low = np.floor(np.maximum(low - margin, -_OVERHANG * size))
         high = np.ceil(np.minimum(high + margin, (1 + _OVERHANG) * size))
-        moment, actor = (self.grid.faces(corners).any(axis=2) & ((low < size) & (high > 0)).all(axis=2)).nonzero()
+        moment, actor = (due & self.grid.faces(corners).any(axis=2) & ((low < size) & (high > 0)).all(axis=2)).nonzero()
         low, extent = low[moment, actor].astype(int), (high - low)[moment, actor].astype(int)
         areas = extent.prod(axis=1)
         return np.column_stack([actor, moment, low, extent, np.cumsum(areas) - areas])

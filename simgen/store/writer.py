@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import cv2
 import h5py
 import numpy as np
 from isal import isal_zlib
@@ -55,8 +56,8 @@ class _Table:
 
     def _flush(self) -> None:
         raw: Any = self.chunk.reshape(-1).view(np.uint8)
-        if self.deflate:
-            raw = isal_zlib.compress(np.ascontiguousarray(raw.reshape(-1, self.chunk.itemsize).T).data, 1)
+        if self.deflate:  # the transpose is HDF5's shuffle filter
+            raw = isal_zlib.compress(cv2.transpose(raw.reshape(-1, self.chunk.itemsize)), 1)
         self.data.id.set_extent((self.length, *self.chunk.shape[1:]))
         start = (self.length - 1) // len(self.chunk) * len(self.chunk)
         self.data.id.write_direct_chunk((start,) + (0,) * (self.chunk.ndim - 1), raw)

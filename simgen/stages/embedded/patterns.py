@@ -73,7 +73,9 @@ def look_of(hit: Hit, direction: Jit, pixel_m: Jit, season: Season) -> Look:
     rough = (material.surface == int(Surface.GRASS)) | (material.surface == int(Surface.SOIL))
     albedo = dr.lerp(material.colour, material.other, smoothstep(0.3, 0.75, patches.x))
     albedo = dr.select(material.pattern == int(Pattern.CROPS), _crops(hit, albedo, footprint_m), albedo)
-    albedo *= 1 + dr.select(rough, 1.9, 0.55) * ((grain.y - 0.5) * _detail(0.25, footprint_m) + 0.5 * (patches.y - 0.5))
+    albedo *= 1 + dr.select(rough, 1.9, dr.select(material.mirror > 0, 0.08, 0.55)) * (
+        (grain.y - 0.5) * _detail(0.25, footprint_m) + 0.5 * (patches.y - 0.5)
+    )
     albedo *= _tiles(material, place, footprint_m) * dr.select(material.tinted > 0, hit.tint, 1)
     leaf = 0.65 + 0.7 * jit.random_unit(hit.face // 2)
     albedo *= dr.select(material.pattern == int(Pattern.LEAVES), leaf, 1)

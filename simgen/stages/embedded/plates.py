@@ -1,6 +1,6 @@
 """Plates for one pose of one sensor: traced once, then brought to life at each tick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import drjit as dr
@@ -21,7 +21,7 @@ from simgen.stages.embedded.sky import Clouds, Skies
 from simgen.stages.embedded.textures import fractal_noise, surface_noise
 from simgen.stages.interface import Mounted
 
-_SAMPLES = {"colour": 5, "luminance": 2, "thermal": 2}
+_SAMPLES = {"colour": 4, "luminance": 2, "thermal": 2}
 _HALO_LAMPS, _HALO_VISIBILITY_M = 40, 5000
 _SWAY_M_PER_MPS, _SWAY_HZ, _MOST_SWAY_PX = 0.012, (0.43, 0.71), 2.0
 
@@ -92,12 +92,10 @@ class Plates:
         def softened(planes: list[Jit]) -> list[Jit]:
             return [jit.upload(through_lens(self._picture(plane), lens)) for plane in planes]
 
-        tones = [
-            mi.Vector3f(in_band(c) * (3 // len(in_band(c))))
-            for c in (sky.clouds.shaded, sky.clouds.bright, sky.clouds.airlight)
-        ]
+        tones = {name: in_band(getattr(sky.clouds, name)) for name in ("shaded", "bright", "airlight")}
+        tones = {name: mi.Vector3f(planes * (3 // len(planes))) for name, planes in tones.items()}
         dr.make_opaque(tones)
-        self.clouds = Clouds(sky.clouds.texture, *tones)
+        self.clouds = replace(sky.clouds, **tones)
         return _Layers(
             softened([*in_band(land), sky_share]), softened(in_band(clear)), place, haze, self._sway(weather)
         )

@@ -84,17 +84,19 @@ class Shader:
 
         def sample(index: Jit, shut: Jit, opened: Jit, tally: Jit) -> tuple[Jit, ...]:
             direction = eye.direction(lattice(index, mi.Float(count)))
-            toward_sky = mi.warp.square_to_cosine_hemisphere(lattice(index * 16 + turn, mi.Float(count * 16)))
-            more = self._path(eye.position, direction, 1 / eye.grid.cells_per_rad, toward_sky)
+            toward_sky = mi.warp.square_to_cosine_hemisphere(
+                lattice(index // 2 * 16 + turn, mi.Float((count + 1) // 2 * 16))
+            )
+            more = self._path(eye.position, direction, 1 / eye.grid.cells_per_rad, toward_sky, index % 2 == 0)
             return index + 1, shut + more[0], opened + more[1], tally + more[2]
 
-        state = (dr.zeros(mi.UInt32, eye.cells), mi.Vector3f(0), mi.Vector3f(0), mi.Vector2f(0))
+        state = (dr.zeros(mi.UInt32, eye.cells), mi.Vector3f(0), mi.Vector3f(0), mi.Vector3f(0))
         _, shut, opened, tally = dr.while_loop(state, lambda index, *_: index < count, sample)
         dr.eval(shut, opened, tally)
         return (shut + opened * _smoothed(tally, eye, geometry)) / mi.Float(count), 1 - tally.x / mi.Float(count)
 
-    def _path(self, origin: Jit, direction: Jit, pixel_rad: Jit, toward_sky: Jit) -> tuple[Jit, Jit, Jit]:
-        """Radiance with the first hit shut off from the sky; what an open sky adds; and (hit, open) as counts."""
+    def _path(self, origin: Jit, direction: Jit, pixel_rad: Jit, toward_sky: Jit, probes: Jit) -> tuple[Jit, Jit, Jit]:
+        """Radiance with the first hit shut off from the sky; what an open sky adds; and counts: hit, probed, open."""
 
         def bounce(
             depth: Jit,
@@ -123,10 +125,10 @@ class Shader:
                     + kept * dr.select(first, dark, dr.lerp(dark, bright, 0.7))
                 )
                 blocked = self.scenery.blocked(
-                    start, mi.Frame3f(hit.normal).to_world(toward_sky), _OCCLUSION_REACH_M, first, False
+                    start, mi.Frame3f(hit.normal).to_world(toward_sky), _OCCLUSION_REACH_M, first & probes, False
                 )
                 opened = dr.select(first, kept * (bright - dark), opened)
-                tally = dr.select(first, mi.Vector2f(1, dr.select(blocked, 0.0, 1.0)), tally)
+                tally = dr.select(first, mi.Vector3f(1, mi.Float(probes), mi.Float(probes & ~blocked)), tally)
                 onward = direction + 2 * cosine * look.normal
                 onward = dr.normalize(onward + hit.normal * dr.maximum(0.005 - dr.dot(onward, hit.normal), 0))
                 return start, onward, weight * through * mirrored, shut, opened, tally
@@ -149,7 +151,7 @@ class Shader:
             mi.Float(1),
             zero,
             mi.Vector3f(zero),
-            mi.Vector2f(0),
+            mi.Vector3f(zero),
         )
         return dr.while_loop(state, lambda depth, going, *_: going, bounce)[-3:]
 
@@ -201,7 +203,7 @@ def _smoothed(tally: Jit, eye: Eye, geometry: Geometry) -> Jit:
     side, place, size = 2 * _SMOOTHING_PX + 1, mi.Vector2i(eye.place()), mi.Vector2i(eye.grid.width, eye.grid.height)
     leaves = geometry.surface == int(Surface.FOLIAGE)
     nearness = 1 / geometry.range_m
-    guide = dr.ravel(mi.ArrayXf(*geometry.normal, nearness, *tally, 0, 0))
+    guide = dr.ravel(mi.ArrayXf(*geometry.normal, nearness, tally.y, tally.z, 0, 0))
 
     def add(tap: Jit, total: Jit) -> tuple[Jit, Jit]:
         step = mi.Vector2i(mi.Int32(tap % side), mi.Int32(tap // side)) - _SMOOTHING_PX
@@ -214,7 +216,7 @@ def _smoothed(tally: Jit, eye: Eye, geometry: Geometry) -> Jit:
         return tap + 1, total + (alike + 1e-3) * tent * mi.Vector2f(hits, opens)
 
     total = dr.while_loop((mi.UInt32(0), mi.Vector2f(0)), lambda tap, _: (tap < side * side) & (tally.x > 0), add)[1]
-    return total.y / dr.maximum(total.x, 1e-9)
+    return (total.y + 0.7e-6) / (total.x + 1e-6)
 
 
 def lamp_haloes(eye: Eye, geometry: Geometry, lamps: Jit, count: Jit, extinction: Jit) -> Jit:

@@ -32,11 +32,13 @@ class Clouds:
     shaded: Jit
     bright: Jit
     airlight: Jit
+    lining: Jit  # the share of the glow round the sun that clouds let through
 
     def over(self, clear: Jit, place: Jit, haze: Jit) -> Jit:
         """`haze` is the transmission of the air under the clouds, which `clear` already holds."""
         opacity, brightness = self.texture.at(place)
-        return dr.lerp(clear, dr.lerp(self.airlight, dr.lerp(self.shaded, self.bright, brightness), haze), opacity)
+        cloud = dr.lerp(self.airlight, dr.lerp(self.shaded, self.bright, brightness), haze)
+        return dr.lerp(clear, dr.maximum(cloud, self.lining * clear.x), opacity)
 
 
 @dataclass
@@ -101,7 +103,7 @@ class Skies:
         else:
             shaded = sky * (0.42 + 0.38 * (1 - weather.overcast)) + 0.012 * sun
             bright = sky * (1.55 - 0.6 * (1 - weather.overcast)) + 0.17 * np.sqrt(sun * np.dot(sun, LUMINANCE))
-        clouds = Clouds(self.texture, *map(jit.uniform, (shaded, bright, airlight)))
+        clouds = Clouds(self.texture, *map(jit.uniform, (shaded, bright, airlight, 0.8 * (1 - weather.overcast))))
         clear_map = None if band == "thermal" else jit.upload(_clear_map(weather))
         numbers = (
             light.to_sun,
@@ -125,6 +127,7 @@ def _clear_map(weather: WeatherController) -> Array:
     probe = dr.zeros(mi.SurfaceInteraction3f, len(directions))
     probe.wi = mi.Vector3f(*map(jit.upload, -directions.T))
     radiance = np.maximum(model.eval(probe).numpy().T, 0)
+    radiance *= (0.88, 1, 1.16)  # to a camera's daylight white
     solid_angle = (radius2 < 1) * (4 / (_MAP - 1) / (1 + radius2)) ** 2
     radiance *= 0.8 * weather.clear_sky_lux / (radiance @ LUMINANCE @ (solid_angle * directions[:, 2]))
     radiance += 0.03 * np.array([0.6, 0.85, 1.6]) * (0.6 + 1.6 * (1 - directions[:, 2:]) ** 3)  # the town's glow
@@ -135,12 +138,12 @@ def _cloud_texture(weather: WeatherController, looking: Array, rng: np.random.Ge
     """Heaps of cloud, drawn slice by slice from their bases up, at the slant from which the rig sees them."""
     mix = rng.uniform(0, 2 * np.pi)
     first, second = (
-        np.roll(fractal_noise(_CLOUD_TEXELS, seed, 1.85, 7), rng.integers(_CLOUD_TEXELS, size=2), (0, 1))
+        np.roll(fractal_noise(_CLOUD_TEXELS, seed, 1.72, 7), rng.integers(_CLOUD_TEXELS, size=2), (0, 1))
         for seed in (3, 4)
     )
     field = float(np.cos(mix)) * first + float(np.sin(mix)) * second
     cover, overcast = weather.conditions.cloud_cover, float(weather.overcast)
-    depth = field - float(np.quantile(field[::8, ::8], 1 - cover**1.25)) + 0.6 * overcast * cover**8 - 2 * (cover == 0)
+    depth = field - float(np.quantile(field[::8, ::8], 1 - cover**1.25)) + 3 * overcast**6 - 2 * (cover == 0)
 
     def shifted(image: Array, toward: Array, texels: float) -> Array:
         return np.roll(image, np.round(-texels * frames.unit(toward[:2])).astype(int), (0, 1))

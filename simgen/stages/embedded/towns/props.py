@@ -58,6 +58,9 @@ def car(rng: Rng) -> Parts:
     for side in (-1, 1):
         for x in (-0.6 * half_m, 0.62 * half_m):
             parts.add(RUBBER, cylinder(0.35, -0.11, 0.11).moved((x, side * 0.8, 0.34), _Z_TO_Y))
+            parts.add(
+                RUBBER, cylinder(0.41, -0.1, 0.1).moved((x, side * 0.805, 0.4), _Z_TO_Y, (1, 0.9, 1))
+            )  # the wheel arch
             parts.add(STEEL, cylinder(0.21, -0.12, 0.12, 10).moved((x, side * 0.8, 0.34), _Z_TO_Y))
         parts.add(
             WHITE_PAINT._replace(mirror=0.1), blob((0.945 * half_m, side * 0.56, 0.68 * waist_m), (0.2, 0.4, 0.14), 3)

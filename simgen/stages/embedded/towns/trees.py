@@ -71,7 +71,10 @@ def _sprout(starts: Array, ends: Array, each: int, length_m: float, rng: np.rand
 def _broadleaf(kind: str, rng: np.random.Generator, winter: bool, coarse: bool) -> Assembly[Material]:
     tree: Assembly[Material] = Assembly()
     (radius_m, height_m), bark = CROWNS_M[kind], _BIRCH_BARK if kind == "birch" else _BARK
-    clear_m, limbs = {"bush": 0.0, "poplar": 2.0}.get(kind, 0.25 * height_m), 12 if coarse or kind == "bush" else 26
+    clear_m, limbs = (
+        {"bush": 0.0, "poplar": 2.0}.get(kind, 0.25 * height_m),
+        12 if coarse or kind == "bush" else 44 if kind == "poplar" else 28,
+    )
     thick_m = 0.02 if kind == "bush" else 0.03 * radius_m + 0.011 * height_m
     spine = np.column_stack(
         [np.cumsum(rng.normal(0, 0.012 * height_m, (7, 2)), axis=0), np.linspace(_ROOT_M, 0.82 * height_m, 7)]
@@ -92,7 +95,7 @@ def _broadleaf(kind: str, rng: np.random.Generator, winter: bool, coarse: bool) 
     if not coarse:
         twigs = _sprout(*branches, 5, 0.09 * radius_m + 0.25, rng)
         tree.add(_TWIGS, tubes(*branches, 0.09 * thick_m + 0.004, 0.008, 3), _slivers(*twigs, 0.028, rng))
-    leaf_m = 1.15 if coarse else 0.13 + 0.036 * radius_m
+    leaf_m = 1.15 if coarse else 0.1 + 0.02 * radius_m + 0.011 * height_m
     if winter:
         tree.add(
             _TWIGS,
