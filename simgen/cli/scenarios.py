@@ -36,6 +36,7 @@ def _part(context: click.Context, parameter: click.Parameter, text: str) -> tupl
 @click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False), default="auto", show_default=True
 )
+@click.option("--ray", metavar="ADDRESS", help="Spread the clips over this Ray cluster.")
 @click.option("--part", default="1/1", callback=_part, metavar="I/N", help="Make every N-th clip; I is 1 to N.")
 def generate(scenario: str, out: Path, **options: Any) -> None:
     """Record a SCENARIO (a preset or a YAML file) into shards.

@@ -5,10 +5,7 @@ import sys
 
 from scenarios.errors import RunError
 
-INSTALL_LLVM = {
-    "darwin": "brew install llvm@19",
-    "win32": "winget install LLVM.LLVM",
-}.get(sys.platform, "sudo apt-get install -y llvm")
+INSTALL_LLVM = "brew install llvm@19" if sys.platform == "darwin" else "sudo apt-get install -y llvm"
 
 
 def cores() -> int:

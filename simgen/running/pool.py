@@ -6,12 +6,14 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any, cast
 
 from scenarios.plans import ClipPlan
 from simgen.running.worker import Done, Failed, Setup
 
 _GRACE_S = 20
+# On Ctrl-C the parent decides, and sends SIGTERM.
+_SERVE = "import signal as s; s.signal(s.SIGINT, s.SIG_IGN); from simgen.running.worker import serve; serve()"
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -46,6 +48,8 @@ class LocalWorker:
     def close(self) -> None:
         self._closed = True
         self.process.terminate()
+        with suppress(BrokenPipeError):
+            cast(IO[bytes], self.process.stdin).close()
         try:
             self.process.wait(_GRACE_S)
         except subprocess.TimeoutExpired:
@@ -53,14 +57,14 @@ class LocalWorker:
             self.process.wait()
 
     def _start(self) -> None:
-        command = [sys.executable, "-P", "-c", "from simgen.running.worker import serve; serve()"]
+        command = [sys.executable, "-P", "-c", _SERVE]
         environment = os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self._send(self.setup)
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin
-        with suppress(BrokenPipeError):  # the next receive tells of it
+        with suppress(BrokenPipeError, ValueError):  # the next receive tells of it
             self.process.stdin.write(pickle.dumps(message))
             self.process.stdin.flush()
 

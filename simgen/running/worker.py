@@ -7,8 +7,8 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -26,7 +26,7 @@ from simgen.store.manifest import shard_path
 
 @dataclass(frozen=True)
 class Setup:
-    scenario: Scenario
+    scenario: Scenario = field(hash=False)
     folder: Path
     backend: str
     server: str | None
@@ -44,9 +44,12 @@ class Done:
 class Failed:
     message: str
     bad_input: bool = False  # another try would end the same way
+    disk_full: bool = False
 
     @classmethod
     def of(cls, error: Exception) -> "Failed":
+        if "No space left on device" in str(error):  # HDF5 raises several types for it
+            return cls("the disk is full", disk_full=True)
         foreseen = isinstance(error, InputError | RunError | OSError)
         return cls(str(error) if foreseen else traceback.format_exc(), isinstance(error, InputError))
 
@@ -86,7 +89,6 @@ def serve() -> None:
     """Read a `Setup` and then plans from stdin. Answer with the device's name, a 1 for each frame, and outcomes."""
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # whatever a library prints must not get among the replies
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides, and sends SIGTERM
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
     def reply(message: Any) -> None:
@@ -95,13 +97,14 @@ def serve() -> None:
         except BrokenPipeError:  # the parent is gone
             sys.exit(1)
 
-    with suppress(EOFError):
-        setup = pickle.load(sys.stdin.buffer)
+    with suppress(EOFError), ExitStack() as stack:
         try:
-            recorder = Recorder(setup)
+            recorder = Recorder(pickle.load(sys.stdin.buffer))
         except Exception as error:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             return reply(Failed.of(error))
-        with closing(recorder):
-            reply(recorder.device)
-            while True:
-                reply(recorder.record(pickle.load(sys.stdin.buffer), lambda: reply(1)))
+        stack.callback(recorder.close)
+        stack.callback(signal.signal, signal.SIGTERM, signal.SIG_IGN)  # nothing may cut the closing short
+        reply(recorder.device)
+        while True:
+            reply(recorder.record(pickle.load(sys.stdin.buffer), lambda: reply(1)))

@@ -6,6 +6,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
+import cv2
 import h5py
 import numpy as np
 from isal import isal_zlib
@@ -48,6 +49,17 @@ def fault_of(path: Path) -> str | None:
     return None
 
 
+def _inflated(data: h5py.Dataset, start: int, stop: int) -> Array:
+    """Rows of a deflated table. ISA-L is several times faster at it than HDF5's zlib."""
+    chunk_rows, *row_shape = data.chunks
+    first, size = start - start % chunk_rows, data.dtype.itemsize
+    chunks = [np.zeros(0, np.uint8)]
+    for offset in range(first, stop, chunk_rows):
+        shuffled = isal_zlib.decompress(data.id.read_direct_chunk((offset,) + (0,) * len(row_shape))[1])
+        chunks.append(cv2.transpose(np.frombuffer(shuffled, np.uint8).reshape(size, -1)).ravel())
+    return np.concatenate(chunks).view(data.dtype).reshape(-1, *row_shape)[start - first : stop - first]
+
+
 class Shard:
     """An open shard. A table is the rows of all frames, and `<table>_index` says which are whose."""
 
@@ -75,8 +87,8 @@ class Shard:
                 )
             data, index = self._tables[table]
             start, stop, crc32 = index.item(frame)
-            rows = data[start:stop]
-        except (OSError, KeyError, IndexError, RuntimeError) as error:
+            rows = data[start:stop] if keep or not data.compression else _inflated(data, start, stop)
+        except (OSError, KeyError, IndexError, RuntimeError, ValueError, isal_zlib.error) as error:
             raise self._damaged(error) from None
         if checksum(rows) != crc32:
             raise self._damaged(f"{table} of frame {frame} fails its checksum")

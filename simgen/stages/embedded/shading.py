@@ -23,6 +23,7 @@ from simgen.stages.embedded.sky import Sky
 from simgen.tracing import fresnel, glint, lattice
 
 _OCCLUSION_REACH_M, _LAMP_REACH_M = 25.0, 42.0
+_SHADOWS_FROM_LUX = (0.15, 0.45)
 _SMOOTHING_PX = 3
 
 
@@ -114,7 +115,7 @@ class Shader:
             def on_surface(shut: Jit, opened: Jit, tally: Jit) -> tuple[Jit, ...]:
                 look = look_of(hit, direction, pixel_rad * (way_m + hit.range_m), self.season)
                 start = hit.point + hit.normal * (0.004 + 2e-5 * hit.range_m)
-                dark, bright = self._radiance(hit, look, start, direction)
+                dark, bright = self._radiance(hit, look, start, direction, first)
                 cosine = -dr.dot(look.normal, direction)
                 mirrored = dr.minimum(look.mirror / 0.025, 1) * fresnel(look.mirror, cosine)
                 through = transmission(self.sky.extinction, hit.range_m)
@@ -155,7 +156,7 @@ class Shader:
         )
         return dr.while_loop(state, lambda depth, going, *_: going, bounce)[-3:]
 
-    def _radiance(self, hit: Hit, look: Look, start: Jit, direction: Jit) -> tuple[Jit, Jit]:
+    def _radiance(self, hit: Hit, look: Look, start: Jit, direction: Jit, direct: Jit) -> tuple[Jit, Jit]:
         """Of a point that is shut off from the sky, and of one that is open to it."""
         light, leaves = self.light, hit.material.pattern == int(Pattern.LEAVES)
         cosine = dr.dot(hit.normal, light.to_sun)
@@ -170,14 +171,14 @@ class Shader:
                 heat.scenery_radiance(look.surface, albedo, sun_cosine, view, light) for view in (0.0, sky_view)
             )
             return mi.Vector3f(shut), mi.Vector3f(opened)
-        lamps, lamp_glints = self._lamplight(hit, look, start, direction)
-        direct = look.albedo * (light.sun_lux * sun_cosine + lamps) / dr.pi + look.glow + lamp_glints
+        lamps, lamp_glints = self._lamplight(hit, look, start, direction, direct)
+        own = look.albedo * (light.sun_lux * sun_cosine + lamps) / dr.pi + look.glow + lamp_glints
         open_lux = dr.lerp(light.ground_lux, light.sky_lux, sky_view) + light.night * 0.25
         # What blocks the sky is itself lit, and sends some light on.
         shut_lux = 0.3 * light.ground_lux + 0.12 * light.sky_lux + 0.035 * light.sun_lux * dr.select(leaves, 2.0, 1.0)
-        return direct + look.albedo * shut_lux / dr.pi, direct + look.albedo * open_lux / dr.pi
+        return own + look.albedo * shut_lux / dr.pi, own + look.albedo * open_lux / dr.pi
 
-    def _lamplight(self, hit: Hit, look: Look, start: Jit, direction: Jit) -> tuple[Jit, Jit]:
+    def _lamplight(self, hit: Hit, look: Look, start: Jit, direction: Jit, direct: Jit) -> tuple[Jit, Jit]:
         def add(rank: Jit, lux: Jit, glints: Jit) -> tuple[Jit, Jit, Jit]:
             position, candela = self.scenery.lamp_near(hit.point, rank)
             distance_m = dr.norm(position - start)
@@ -186,9 +187,10 @@ class Shader:
             spread = (0.1 + 0.9 * jit.smoothstep(-0.05, 0.45, to_lamp.z)) * (
                 1 - jit.smoothstep(0.5, 1, distance_m / _LAMP_REACH_M)
             )
-            reaches = (cosine > 0) & (spread > 0)
-            reaches &= ~self.scenery.blocked(start, to_lamp, distance_m - 0.5, reaches)
-            arriving = dr.select(reaches, self.light.night * candela * spread / (dr.square(distance_m) + 1), 0)
+            arriving = dr.select(cosine > 0, self.light.night * candela * spread / (dr.square(distance_m) + 1), 0)
+            # Faint light casts faint shadows, which are not worth a ray.
+            shadow = dr.select(direct, jit.smoothstep(*_SHADOWS_FROM_LUX, arriving.y * cosine), 0)
+            arriving *= 1 - dr.select(self.scenery.blocked(start, to_lamp, distance_m - 0.5, shadow > 0), shadow, 0)
             wet_shine = dr.minimum(look.mirror, 0.03) * glint(look.normal, direction, to_lamp, 140) * 6
             return rank + 1, lux + arriving * cosine, glints + arriving * wet_shine
 
