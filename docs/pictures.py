@@ -67,7 +67,7 @@ def airframes(scratch):
 
 
 def sensors(scratch):
-    dataset = simgen.generate("demo", scratch, overrides={"towns": "Town10HD", "weathers": "clear_day"})
+    dataset = simgen.generate("demo", scratch, overrides={"towns": "Town03", "weathers": "clear_day"})
     return draw_frame(choose_frame(dataset, None, None))
 
 

@@ -51,7 +51,9 @@ def one_or_many(everything: Iterable[str]) -> BeforeValidator:
         values = value if isinstance(value, list | tuple) else [value]
         if not values:
             raise ValueError(f"name at least one of {', '.join(names)}")
-        return [each for item in values for each in (names if canonical(item) == "all" else [item])]
+        # The rest of `all` goes last, so that a faulty item is reported at its own place in the list.
+        in_place = [names[0] if canonical(item) == "all" else item for item in values]
+        return in_place + names[1:] * (in_place != list(values))
 
     return BeforeValidator(expand)
 

@@ -60,7 +60,8 @@ class Shower:
         self.velocity_mps[:, 2] = -np.r_[fall_speed_mps(drop_mm), rng.uniform(0.7, 1.4, flakes)]
         # A drop is a fish-eye lens on the sky, and a flake is white; both catch the street lamps.
         lux = np.array(lighting.sky_lux) + 0.25 * np.array(lighting.sun_lux) + np.array(lighting.ground_lux)
-        self.colour = lux / np.pi * (1.0 if flakes > drops else 0.85)
+        day, lamps_nits = (1.0, 0.8) if flakes > drops else (0.95, 5.0)
+        self.colour = day * lux / np.pi + lighting.night * lamps_nits * np.array([1.1, 1.0, 0.8])
         self.luminance = float(luminance(self.colour))
 
     def streaks(self, view: View, start_s: float, duration_s: float) -> Streaks:

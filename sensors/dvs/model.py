@@ -45,11 +45,12 @@ class DvsModel(CameraModel[DvsSettings]):
         # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
         sampling = Sampling(rays_per_actor=1024, exposure_s=1.0)
         trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1), sampling, strides)
-        before = now if self.before is None else self.before
-        touched, nits = self._histories(trace, strides, before, now, steps)
-        if self.before is None:
-            self._settle(now, touched, nits[0])
-        self.before = now
+        before, self.before = self.before, now
+        touched, nits = self._histories(trace, strides, now if before is None else before, now, steps)
+        contrasts = self._contrasts(trace, now, steps)
+        if before is None:
+            self._settle(now, touched, nits[-1])
+            return Capture({"events": np.zeros(0, EVENT)}, trace, steps, contrasts)
 
         changed = (now >= self.brighter) | (now <= self.darker)
         changed[touched] = False
@@ -64,7 +65,7 @@ class DvsModel(CameraModel[DvsSettings]):
                 sources.append(self._flicker(view, now, touched))
             if len(self.shower.diameter_m):
                 sources.append(self._precipitation(view, now, duration_s))
-        return Capture({"events": self._read_out(sources, view)}, trace, steps, self._contrasts(trace, now, steps))
+        return Capture({"events": self._read_out(sources, view)}, trace, steps, contrasts)
 
     def _pace(self, view: View, duration_s: float) -> tuple[int, Array]:
         """Steps in the tick, and the stride over them at which each actor moves about a pixel."""

@@ -23,9 +23,9 @@ def gain_curve(radiance: Array) -> Array:
     """Plateau equalisation. Gives the ends of the range, then the grey level at each edge of its bins."""
     low, high = np.quantile(radiance, (0.002, 0.998))
     spare = max(_NARROWEST_K * RADIANCE_PER_K - (high - low), 0)
-    low, high = low - RADIANCE_PER_K - 0.3 * spare, high + 2 * RADIANCE_PER_K + 0.7 * spare
+    low, high = low - RADIANCE_PER_K - 0.3 * spare, high + 0.25 * (high - low) + 0.7 * spare  # room for what is hot
     counts = np.histogram(radiance, _BINS, (low, high))[0] / radiance.size
-    slopes = np.convolve(np.minimum(counts, 1.5 / _BINS), (0.25, 0.5, 0.25), "same") + 0.6 / _BINS
+    slopes = np.convolve(np.minimum(counts, 3 / _BINS), (0.25, 0.5, 0.25), "same") + 0.55 / _BINS
     return np.r_[low, high, 0, 255 * np.cumsum(slopes) / slopes.sum()]
 
 

@@ -1,6 +1,7 @@
 """The kernel that traces and shades actors, one lane for each cell of each window."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import drjit as dr
@@ -135,7 +136,7 @@ def _past_rivals(hangar: Hangar, cells: Cells, shot: Shot, sight: Jit, delay_s: 
         hidden = dr.select(rotor.is_valid(), _blades(rival, *_surface(hangar, rotor)), 0)
         return index + 1, dr.select(body.is_valid(), 0, clear * (1 - hidden))
 
-    state = (mi.UInt32(shot.first_rival), mi.Float(1))
+    state = (mi.UInt32(shot.first_rival), dr.select(dr.isfinite(range_m), 1.0, 0.0))
     return dr.while_loop(state, lambda index, clear: (index < mi.UInt32(shot.last_rival)) & (clear > 0), test)[1]
 
 
@@ -156,29 +157,29 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
         origin, direction, lead_m, enters = shot.aim(sight, delay_s)
         rotor, body = _cast(hangar, shot, origin, direction, 2 * shot.radius_m, enters)
 
-        def shade(shares: Jit, value: Jit) -> tuple[Jit, Jit]:
-            clear = _past_rivals(hangar, cells, shot, sight, delay_s, lead_m + dr.minimum(body.t, rotor.t))
-            left = mi.Float(1)
-            for hit in (rotor, body):
-                met, (point, finish) = hit.is_valid(), _surface(hangar, hit)
-                normal, range_m, sunlit = facing(point.normal, direction), lead_m + hit.t, shot.sunlit
-                share = dr.select(met, left if hit is body else _blades(shot, point, finish), 0)
-                if hit is body and band in ("colour", "luminance"):
-                    start = origin + hit.t * direction + 0.01 * shot.radius_m * normal
-                    lit = met & (sunlit > 0) & (dr.dot(normal, shot.to_sun) > 0)
-                    sunlit = dr.select(hangar.blocked(start, shot.to_sun, 2 * shot.radius_m, lit), 0, sunlit)
-                shaded = _shade(band, finish, normal, direction, sunlit, shot, light)
-                if band == "beam":
-                    shaded.x = range_m
-                else:
-                    shaded = seen_through(shaded, airlight, optics.extinction, range_m)
-                shown = dr.select(met & (range_m < cells.scenery_m), clear, 0)
-                shares = shares + mi.Vector3f(share, shown * share, shown * float(hit is rotor))
-                value, left = value + dr.select(shown > 0, shown * share * shaded, 0), left - share
-            return shares, value
+        nearest_m = lead_m + dr.minimum(body.t, rotor.t)
+        clear = _past_rivals(hangar, cells, shot, sight, delay_s, nearest_m)
 
-        hit_anything = body.is_valid() | rotor.is_valid()
-        return index + 1, *dr.if_stmt((shares, value), hit_anything, shade, lambda shares, value: (shares, value))
+        def add(hit: Jit, shares: Jit, value: Jit, left: Jit) -> tuple[Jit, Jit, Jit]:
+            (point, finish), range_m, sunlit = _surface(hangar, hit), lead_m + hit.t, shot.sunlit
+            normal, share = facing(point.normal, direction), left if hit is body else _blades(shot, point, finish)
+            if hit is body and band in ("colour", "luminance"):
+                start = origin + hit.t * direction + 0.01 * shot.radius_m * normal
+                lit = (sunlit > 0) & (dr.dot(normal, shot.to_sun) > 0)
+                sunlit = dr.select(hangar.blocked(start, shot.to_sun, 2 * shot.radius_m, lit), 0, sunlit)
+            shaded = _shade(band, finish, normal, direction, sunlit, shot, light)
+            if band == "beam":
+                shaded.x = range_m
+            else:
+                shaded = seen_through(shaded, airlight, optics.extinction, range_m)
+            shown = dr.select(range_m < cells.scenery_m, clear, 0)
+            shares = shares + mi.Vector3f(share, shown * share, shown * float(hit is rotor))
+            return shares, value + shown * share * shaded, left - share
+
+        sums = (shares, value, mi.Float(1))
+        for hit in (rotor, body):
+            sums = dr.if_stmt(sums, hit.is_valid(), partial(add, hit), lambda *unchanged: unchanged)
+        return index + 1, sums[0], sums[1]
 
     state = (mi.UInt32(0), mi.Vector3f(0), mi.Vector3f(0))
     _, shares, value = dr.while_loop(state, lambda index, *_: index < mi.UInt32(shot.rays), sample)

@@ -85,11 +85,12 @@ class Recording:
                 with timed("motion and labels"):
                     tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
                 frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}
-            yield frame
+            if tick.number:  # tick 0 only lets the sensors settle
+                yield frame
 
     def _ticks(self) -> Iterator[Tick]:
         coordinates = CoordinateController(self.scenario.sensors, self.motion.world_from_rig)
-        for index in range(1, self.scenario.frames + 1):
+        for index in range(self.scenario.frames + 1):
             time_ns = self.scenario.time_ns(index)
             yield Tick(index, time_ns, coordinates.world_from_sensors(time_ns * 1e-9))
 

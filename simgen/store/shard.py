@@ -10,6 +10,7 @@ import cv2
 import h5py
 import numpy as np
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from sensors.arrays import Array
 
@@ -66,8 +67,7 @@ class Shard:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            # A shard never changes, and shared file systems often cannot lock.
-            self.file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+            self.file = h5py.File(path, "r", rdcc_nbytes=0)
             version = int(self.file.attrs["format_version"])
         except (OSError, KeyError) as error:
             raise self._damaged(error) from None
@@ -88,7 +88,7 @@ class Shard:
             data, index = self._tables[table]
             start, stop, crc32 = index.item(frame)
             rows = data[start:stop] if keep or not data.compression else _inflated(data, start, stop)
-        except (OSError, KeyError, IndexError, RuntimeError, ValueError, isal_zlib.error) as error:
+        except (OSError, KeyError, IndexError, RuntimeError, ValueError, IsalError) as error:
             raise self._damaged(error) from None
         if checksum(rows) != crc32:
             raise self._damaged(f"{table} of frame {frame} fails its checksum")

@@ -72,7 +72,7 @@ def look_of(hit: Hit, direction: Jit, pixel_m: Jit, season: Season) -> Look:
     grain = season.noise.at(place * dr.select(level, 1 / 9, mi.Vector2f(1 / 6, 1 / 40)))  # on walls, streaks of rain
     rough = (material.surface == int(Surface.GRASS)) | (material.surface == int(Surface.SOIL))
     albedo = dr.lerp(material.colour, material.other, smoothstep(0.3, 0.75, patches.x))
-    albedo = dr.select(material.pattern == int(Pattern.CROPS), _crops(hit, albedo, footprint_m), albedo)
+    albedo = dr.select(material.pattern == int(Pattern.CROPS), _crops(hit, albedo, footprint_m, season), albedo)
     albedo *= 1 + dr.select(rough, 1.9, dr.select(material.mirror > 0, 0.08, 0.55)) * (
         (grain.y - 0.5) * _detail(0.25, footprint_m) + 0.5 * (patches.y - 0.5)
     )
@@ -104,7 +104,7 @@ def _tiles(material: Jit, place: Jit, footprint_m: Jit) -> Jit:
     return dr.select(material.tile_width_m > 0, 1 + joints + each, 1)
 
 
-def _crops(hit: Hit, meadow: Jit, footprint_m: Jit) -> Jit:
+def _crops(hit: Hit, meadow: Jit, footprint_m: Jit, season: Season) -> Jit:
     field = mi.Vector2f(field_coordinates(hit.point.x, hit.point.y, dr))
     choice, within_m = _random_of(dr.floor(field), hit.seed), _fraction(field) * mi.Vector2f(FIELD_M)
     crop = mi.Vector3f([jit.lookup(channel, mi.UInt32(choice * len(_CROPS))) for channel in _CROPS.T])
@@ -115,7 +115,9 @@ def _crops(hit: Hit, meadow: Jit, footprint_m: Jit) -> Jit:
     tilled = dr.lerp(meadow, crop * (1 + rows + tramlines), 0.85 * smoothstep(5.5, 7, edge_m))
     # The far hills are wooded; near ones have real trees.
     wooded = smoothstep(1200, 3000, dr.norm(hit.point)) * dr.select(_fraction(choice * 9) < 0.75, 1, 0.4)
-    return dr.lerp(tilled, mi.Vector3f(0.025, 0.05, 0.02), wooded)
+    stands, crowns = season.noise.at(mi.Vector2f(hit.point.x, hit.point.y) / 3000)
+    canopy = dr.lerp(mi.Vector3f(0.012, 0.03, 0.015), mi.Vector3f(0.06, 0.1, 0.025), smoothstep(0.4, 0.6, stands))
+    return dr.lerp(tilled, canopy * (0.2 + 1.6 * smoothstep(0.3, 0.7, crowns)), wooded)
 
 
 def _paint_road(look: Look, hit: Hit, grain: Jit) -> Jit:

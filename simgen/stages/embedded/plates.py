@@ -22,6 +22,7 @@ from simgen.stages.embedded.textures import fractal_noise, surface_noise
 from simgen.stages.interface import Mounted
 
 _SAMPLES = {"colour": 4, "luminance": 2, "thermal": 2}
+_STILL_SKY_SHARE = 0.02
 _HALO_LAMPS, _HALO_VISIBILITY_M = 40, 5000
 _SWAY_M_PER_MPS, _SWAY_HZ, _MOST_SWAY_PX = 0.012, (0.43, 0.71), 2.0
 
@@ -92,13 +93,23 @@ class Plates:
         def softened(planes: list[Jit]) -> list[Jit]:
             return [jit.upload(through_lens(self._picture(plane), lens)) for plane in planes]
 
-        tones = {name: in_band(getattr(sky.clouds, name)) for name in ("shaded", "bright", "airlight")}
-        tones = {name: mi.Vector3f(planes * (3 // len(planes))) for name, planes in tones.items()}
-        dr.make_opaque(tones)
-        self.clouds = replace(sky.clouds, **tones)
-        return _Layers(
-            softened([*in_band(land), sky_share]), softened(in_band(clear)), place, haze, self._sway(weather)
+        def tone(colour: Jit) -> Jit:
+            planes = in_band(colour)
+            return jit.uniform([plane[0] for plane in planes] * (3 // len(planes)))
+
+        clouds = sky.clouds
+        self.clouds = replace(
+            clouds, shaded=tone(clouds.shaded), bright=tone(clouds.bright), airlight=tone(clouds.airlight)
         )
+        *planes, share = softened([*in_band(land), sky_share])
+        # Glare spreads a trace of sky over everything. That trace need not drift, and would cost as much as the sky.
+        trace = dr.select(share < _STILL_SKY_SHARE, share, 0)
+        planes = [
+            plane + trace * still for plane, still in zip(planes, in_band(clouds.over(clear, place, haze)), strict=True)
+        ]
+        layers = _Layers([*planes, share - trace], softened(in_band(clear)), place, haze, self._sway(weather))
+        dr.eval(layers)
+        return layers
 
     def _lamps_in_sight(self) -> tuple[Jit, Jit]:
         lamps = np.array(self.scenery.town.lamps)

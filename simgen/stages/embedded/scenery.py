@@ -135,8 +135,8 @@ class Scenery:
     def sites_m(self) -> Array:
         """The town's spots that have elbow room and the most open surroundings, far from each other."""
         spots, heights = np.array(self.town.spots), self.survey(np.zeros(3), 400)
-        spots = spots[heights.widened(4).at(spots) < spots[:, 2] + 0.9]
+        spots = spots[heights.widened(2.5).at(spots) < spots[:, 2] + 0.9]
         around = HeightMap(heights.corner_m, heights.cell_m, uniform_filter(heights.top_m, int(60 / heights.cell_m)))
         return spread_out(
-            spots[np.argsort(around.at(spots) - spots[:, 2], kind="stable")[: max(2 * len(spots) // 3, SITES)]], SITES
+            spots[np.argsort(around.at(spots) - spots[:, 2], kind="stable")[: max(4 * len(spots) // 5, SITES)]], SITES
         )

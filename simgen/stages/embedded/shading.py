@@ -24,6 +24,7 @@ from simgen.tracing import fresnel, glint, lattice
 
 _OCCLUSION_REACH_M, _LAMP_REACH_M = 25.0, 42.0
 _SHADOWS_FROM_LUX = (0.15, 0.45)
+_BRIGHTEST_MIRRORED_NITS = 30.0
 _SMOOTHING_PX = 3
 
 
@@ -118,6 +119,7 @@ class Shader:
                 dark, bright = self._radiance(hit, look, start, direction, first)
                 cosine = -dr.dot(look.normal, direction)
                 mirrored = dr.minimum(look.mirror / 0.025, 1) * fresnel(look.mirror, cosine)
+                mirrored = dr.select(first & (mirrored > 0.004), mirrored, 0)
                 through = transmission(self.sky.extinction, hit.range_m)
                 kept = weight * through * (1 - mirrored)
                 shut = (
@@ -140,7 +142,7 @@ class Shader:
                 return origin, direction, mi.Float(0), shut + reflected, opened, tally
 
             start, onward, left, *sums = dr.if_stmt((shut, opened, tally), hit.found, on_surface, in_sky)
-            return depth + 1, first & (left > 0.004), start, onward, way_m + hit.range_m, left, *sums
+            return depth + 1, left > 0, start, onward, way_m + hit.range_m, left, *sums
 
         zero = mi.Vector3f(0)
         state = (
@@ -172,7 +174,9 @@ class Shader:
             )
             return mi.Vector3f(shut), mi.Vector3f(opened)
         lamps, lamp_glints = self._lamplight(hit, look, start, direction, direct)
-        own = look.albedo * (light.sun_lux * sun_cosine + lamps) / dr.pi + look.glow + lamp_glints
+        # A lamp in a ripple would be a single blinding sample; `lamp_glints` stands for it.
+        glow = dr.select(direct, look.glow, look.glow / (1 + look.glow.x / _BRIGHTEST_MIRRORED_NITS))
+        own = look.albedo * (light.sun_lux * sun_cosine + lamps) / dr.pi + glow + lamp_glints
         open_lux = dr.lerp(light.ground_lux, light.sky_lux, sky_view) + light.night * 0.25
         # What blocks the sky is itself lit, and sends some light on.
         shut_lux = 0.3 * light.ground_lux + 0.12 * light.sky_lux + 0.035 * light.sun_lux * dr.select(leaves, 2.0, 1.0)

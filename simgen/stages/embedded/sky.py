@@ -48,7 +48,7 @@ class Sky:
     clouds: Clouds
     clear_map: Jit  # by the direction's x and y; None in the thermal band
     to_sun: Jit
-    sun_nits: Jit
+    sun_radiance: Jit  # far under the real one, which no sensor could tell
     extinction: Jit
     ceiling_m: Jit
     air_k: Jit
@@ -59,12 +59,12 @@ class Sky:
         up = dr.maximum(direction.z, 0)
         haze = transmission(self.extinction, self.ceiling_m / (up + 0.04))
         place = mi.Vector2f(direction.x, direction.y) / ((up + _DOME) * _TILE)
+        off_sun = 2 * (1 - dr.minimum(dr.dot(direction, self.to_sun), 1)) / _SUN_RAD**2
         if self.clear_map is None:
-            clear = mi.Vector3f(heat.clear_sky_radiance(self.air_k, self.humidity, up))
+            clear = heat.clear_sky_radiance(self.air_k, self.humidity, up) + self.sun_radiance * dr.exp(-off_sun)
         else:
-            off_sun = 2 * (1 - dr.minimum(dr.dot(direction, self.to_sun), 1)) / _SUN_RAD**2
             disc = 1e-3 * dr.exp(-off_sun / 3) + 1.2e-3 / (1 + off_sun) + 2e-5 * dr.exp(-off_sun / 900)
-            clear = self._mapped(direction) + self.sun_nits * disc
+            clear = self._mapped(direction) + self.sun_radiance * disc
         return dr.lerp(self.clouds.airlight, clear, haze), place, haze
 
     def radiance(self, direction: Jit) -> Jit:
@@ -103,11 +103,14 @@ class Skies:
         else:
             shaded = sky * (0.42 + 0.38 * (1 - weather.overcast)) + 0.012 * sun
             bright = sky * (1.55 - 0.6 * (1 - weather.overcast)) + 0.17 * np.sqrt(sun * np.dot(sun, LUMINANCE))
-        clouds = Clouds(self.texture, *map(jit.uniform, (shaded, bright, airlight, 0.8 * (1 - weather.overcast))))
+        clouds = Clouds(
+            self.texture,
+            *map(jit.uniform, (shaded, bright, airlight, 0.8 * (1 - weather.overcast) * (band != "thermal"))),
+        )
         clear_map = None if band == "thermal" else jit.upload(_clear_map(weather))
         numbers = (
             light.to_sun,
-            sun / (np.pi * _SUN_RAD**2),
+            np.full(3, 300 * light.sunshine) if band == "thermal" else sun / (np.pi * _SUN_RAD**2),
             extinction,
             self.ceiling_m,
             medium.air_k,

@@ -107,8 +107,9 @@ class Streets:
                 uv = np.stack(np.broadcast_arrays(half_m * np.array([-1, 1, 1, -1]), length_m * (0, 0, 1, 1)), axis=-1)
                 corners = start + uv[..., :1] * along[..., ::-1] * (-1, 1) + (uv[..., 1:] + half_m) * along
                 self.town.fixed.add(road, quads(np.insert(corners, 2, 0, axis=-1), uv))
-            between = np.array([first + share * (second - first) for share in (0.3, 0.7)])
-            self.town.spots += [(x, y, 0) for x, y in between[:, 1:-1, 1:-1].reshape(-1, 2)]
+            between = np.array([first + share * (second - first) for share in np.linspace(0.2, 0.8, 7)]).reshape(-1, 2)
+            inner = ((between > junctions[0, 0] + 40) & (between < junctions[-1, -1] - 40)).all(axis=1)
+            self.town.spots += [(x, y, 0) for x, y in between[inner]]
 
     def plots(self) -> Iterator[Plot]:
         for x0, x1 in pairwise(self.xs):

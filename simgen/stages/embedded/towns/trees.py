@@ -103,7 +103,7 @@ def _broadleaf(kind: str, rng: np.random.Generator, winter: bool, coarse: bool) 
         )
     else:
         roots, _ = _sprout(*twigs, 9 if coarse else 12, 0, rng)
-        roots += rng.normal(0, 0.5 * leaf_m, roots.shape)
+        roots += rng.normal(0, 0.28 * leaf_m, roots.shape)
         tree.add(
             _foliage(kind),
             _blades(roots, roots + leaf_m * _directions(rng, len(roots)) * (1, 1, 0.7), 0.7 * leaf_m, rng),
