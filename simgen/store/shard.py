@@ -88,7 +88,7 @@ class Shard:
             data, index = self._tables[table]
             start, stop, crc32 = index.item(frame)
             rows = data[start:stop] if keep or not data.compression else _inflated(data, start, stop)
-        except (OSError, KeyError, IndexError, RuntimeError, ValueError, IsalError) as error:
+        except (OSError, KeyError, IndexError, RuntimeError, ValueError, IsalError) as error:  # type: ignore[misc]
             raise self._damaged(error) from None
         if checksum(rows) != crc32:
             raise self._damaged(f"{table} of frame {frame} fails its checksum")

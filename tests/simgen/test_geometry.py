@@ -164,20 +164,28 @@ def test_events_fall_on_the_moving_drone_when_it_is_there(stage, ideal):
     assert on_drone / total >= (1 if ideal else 0.85)  # the rest is the sensor's noise
 
 
-def test_a_drone_behind_a_wall_keeps_its_3d_label_and_has_no_visible_box(stage, ideal):
-    settings = {"ideal": ideal, "duration_s": 0.2, "drones.count": 1, "drones.airframes": "matrice_210"}
-    settings |= {"rig.sensors.radar.range_m": 200, "rig.sensors.radar.rays_per_second": 5e6, "towns": "Town10HD"}
-    lidar = record(stage, settings | only("lidar", "rgb") | {"ideal": True}, hovering((-9, 0, 60)))[0]["lidar"]
-    # The nearest patch of scenery above the rig's height, and in the cameras' view, that has no gap.
+def before_and_behind_a_wall(lidar):
+    """Two places on the way to the nearest gapless scenery that is above the rig and in the cameras' view."""
     ranges, patch = lidar.range_image_m, np.ones((11, 11))
     world = np.zeros((*ranges.shape, 3))
     world[ranges > 0] = moved(lidar.world_from_sensor, lidar.points_m)
     eye, nearest, farthest = lidar.world_from_sensor[:3, 3], cv2.erode(ranges, patch), cv2.dilate(ranges, patch)
     solid = (nearest > 10) & (farthest < 1.25 * nearest) & (world[..., 2] > eye[2] + 1)
     solid[:, : ranges.shape[1] // 6] = solid[:, -ranges.shape[1] // 6 :] = False
-    assert solid.any(), "no wall in view"
+    if not solid.any():
+        return None
     wall = np.unravel_index(np.where(solid, ranges, np.inf).argmin(), ranges.shape)
-    places = [eye + (world[wall] - eye) / ranges[wall] * way_m for way_m in (nearest[wall] - 3, farthest[wall] + 3)]
+    return [eye + (world[wall] - eye) / ranges[wall] * way_m for way_m in (nearest[wall] - 3, farthest[wall] + 3)]
+
+
+def test_a_drone_behind_a_wall_keeps_its_3d_label_and_has_no_visible_box(stage, ideal):
+    settings = {"ideal": ideal, "duration_s": 0.2, "drones.count": 1, "drones.airframes": "matrice_210"}
+    settings |= {"rig.sensors.radar.range_m": 200, "rig.sensors.radar.rays_per_second": 5e6, "towns": "Town10HD"}
+    for settings["seed"] in range(5):  # some sites face the open sea
+        empty = record(stage, settings | only("lidar", "rgb") | {"ideal": True}, hovering((-9, 0, 60)))
+        if places := before_and_behind_a_wall(empty[0]["lidar"]):
+            break
+    assert places, "no wall in view"
 
     before, behind = (record(stage, settings, lambda _, at=at: [(at, (0, 0, 0))])[-1] for at in places)
     assert all(before[name].boxes[0].visible_fraction > 0.9 for name in CAMERAS) and before["radar"].returns[1] > 0
