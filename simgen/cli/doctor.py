@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from importlib.metadata import PackageNotFoundError, version
 
 import click
 
@@ -14,8 +15,16 @@ def _line(name: str, text: str) -> None:
     click.echo(f"{name:<9} {text}")
 
 
+def _carla_client() -> str:
+    try:
+        return f"client {version('carla')} is installed; check a server with --carla HOST:PORT"
+    except PackageNotFoundError:
+        return "not installed; for --backend carla: pip install 'simgen[carla]' (Python 3.12 at most)"
+
+
 @click.command()
-def doctor() -> None:
+@click.option("--carla", "servers", multiple=True, metavar="HOST:PORT", help="Also check this idle CARLA server.")
+def doctor(servers: tuple[str, ...]) -> None:
     """Say what this machine can run, and what to install for the rest."""
     from simgen.running.machine import cores, start_device
 
@@ -28,5 +37,12 @@ def doctor() -> None:
             _line(device, "ready")
         except RunError as error:
             _line(device, f"not ready: {error}")
+    _line("carla", _carla_client())
     if not working:
         raise RunError("no device can trace rays; datasets can be read here, but not generated")
+    for server in servers:
+        from simgen.stages.carla.checkup import check_server
+
+        start_device(working[0])
+        for name, finding in check_server(server):
+            _line(name, finding)

@@ -1,4 +1,4 @@
 """Stages: the back ends that supply scenery."""
 
 # Each class takes a server's address, or None.
-BACKENDS = {"embedded": "simgen.stages.embedded.stage:EmbeddedStage"}
+BACKENDS = {"embedded": "simgen.stages.embedded.stage:EmbeddedStage", "carla": "simgen.stages.carla.stage:CarlaStage"}
