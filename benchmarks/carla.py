@@ -22,18 +22,24 @@ from simgen.running.pool import WORKER_ENVIRONMENT
 @click.option("--carla", "address", metavar="HOST:PORT", help="A live server, in place of the tests' stand-in.")
 @click.option("--weather", "weathers", multiple=True, help="[default: all eight]")
 @click.option("--duration-s", default=20.0, show_default=True)
-def main(address: str | None, weathers: tuple[str, ...], duration_s: float) -> None:
+@click.option("--threads", default=cores(), help="[default: one for each core, as a lone worker has]")
+def main(address: str | None, weathers: tuple[str, ...], duration_s: float, threads: int) -> None:
+    import cv2
+    import drjit as dr
+
     from simgen.running.clip import Recording
     from simgen.stages.carla.stage import CarlaStage
     from tests.standin import StandIn
 
     start_device("cpu")
+    dr.set_thread_count(threads)
+    cv2.setNumThreads(threads)
     overrides = {"towns": "Town01", "clips": 1, "duration_s": duration_s, "weathers": list(weathers) or "all"}
     scenario, costs_ms = load_scenario("uav-mm3d", overrides, "carla"), []
     with ExitStack() as stack:
         stage = stack.enter_context(closing(CarlaStage(address or stack.enter_context(closing(StandIn())).address)))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        print(f"{scenario.frames} frames a clip, set-up included, on {cores()} cores")
+        print(f"{scenario.frames} frames a clip, set-up included, with {threads} threads on {cores()} cores")
         for plan in plan_clips(scenario):
             started_s = time.process_time()
             Recording(scenario, plan, stage).write(folder / "clip.h5", "carla")

@@ -180,12 +180,16 @@ def test_the_next_run_clears_up_after_one_that_was_killed(server, tmp_path):
 
 
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="reads Linux's table of sockets")
-def test_the_client_opens_no_port_as_the_traffic_manager_would(carla):
-    record(carla, SHORT)
-    rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
-    listening = {f"socket:[{row[9]}]" for row in rows if row[3] == "0A"}
-    ours = {os.readlink(handle) for handle in Path("/proc/self/fd").iterdir() if handle.exists()}
-    assert any(name.startswith("socket:") for name in ours) and not ours & listening
+def test_the_client_opens_no_port_as_the_traffic_manager_would(server):
+    def listening():
+        rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
+        ours = {os.readlink(handle) for handle in Path("/proc/self/fd").iterdir() if handle.exists()}
+        return {row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in ours}
+
+    before = listening()
+    with closing(CarlaStage(server.address)) as stage, socket.create_server(("127.0.0.1", 0)):
+        record(stage, SHORT)
+        assert len(listening() - before) == 1  # the one that was just opened here
 
 
 def test_doctor_passes_a_sound_server_and_leaves_it_as_found(server):
