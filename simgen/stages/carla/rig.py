@@ -49,6 +49,8 @@ class Head:
 
 
 class Rig:
+    """All heads, on one clock."""
+
     def __init__(self, server: Server, heads: Mapping[str, Head]) -> None:
         self.server, self.heads = server, heads
 

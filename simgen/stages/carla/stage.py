@@ -22,6 +22,8 @@ _LONGEST_STEP_S = 0.1  # that CARLA's default physics settings allow
 
 
 class CarlaStage:
+    """Remembers the sites and the compass of each town that it has been in."""
+
     def __init__(self, server: str | None = None) -> None:
         self.server = Server(DEFAULT_SERVER if server is None else server)
         self.known: dict[str, tuple[survey.Survey, Compass]] = {}

@@ -4,9 +4,7 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import sysconfig
-import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -20,12 +18,12 @@ from scenarios.errors import InputError, RunError
 from simgen.cli import main
 from simgen.stages.interface import StageError
 from tests.clips import only, record
+from tests.processes import ROOT, start, wait_for
 from tests.standin import StandIn
 
 pytest.importorskip("carla")
 from simgen.stages.carla.stage import CarlaStage
 
-ROOT = Path(__file__).parents[3]
 SHORT = only("rgb", "lidar") | {"duration_s": 0.4, "drones.count": 1}
 IN_THE_CLIP = 12  # ticks: past those that let the sensors settle
 
@@ -48,18 +46,9 @@ def generate(folder, *servers, **overrides):
     )
 
 
-def wait_for(condition):
-    for _ in range(2400):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
-
-
 def start_long_run(server, folder):
-    command = [sys.executable, "-m", "simgen", "generate", "smoke", "--out", folder, "--set", "duration_s=100"]
-    command += ["--backend", "carla", "--carla", server.address, "--set", "weathers=rain_night"]
-    run = subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL, start_new_session=True)
+    changes = ["--set", "duration_s=100", "--set", "weathers=rain_night"]
+    run = start("generate", "smoke", "--out", folder, "--backend", "carla", "--carla", server.address, *changes)
     wait_for(lambda: len(server.state["found"]["actors"]) > 5 or run.poll() is not None)
     assert run.poll() is None
     return run
@@ -165,14 +154,15 @@ def test_ctrl_c_leaves_the_server_as_found(server, tmp_path):
     found = server.state["found"]
     run = start_long_run(server, tmp_path)
     os.killpg(run.pid, signal.SIGINT)
-    assert run.wait() != 0 and server.state["found"] == found
+    run.communicate()
+    assert run.returncode != 0 and server.state["found"] == found
 
 
 def test_the_next_run_clears_up_after_one_that_was_killed(server, tmp_path):
     found = server.state["found"]
     run = start_long_run(server, tmp_path)
     os.killpg(run.pid, signal.SIGKILL)
-    run.wait()
+    run.communicate()
     assert server.state["found"]["actors"]
     with closing(CarlaStage(server.address)) as stage:
         record(stage, SHORT)
