@@ -104,7 +104,10 @@ def serve() -> None:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             return reply(Failed.of(error))
         stack.callback(recorder.close)
-        stack.callback(signal.signal, signal.SIGTERM, signal.SIG_IGN)  # nothing may cut the closing short
-        reply(recorder.device)
-        while True:
-            reply(recorder.record(pickle.load(sys.stdin.buffer), lambda: reply(1)))
+        try:
+            reply(recorder.device)
+            while True:
+                reply(recorder.record(pickle.load(sys.stdin.buffer), lambda: reply(1)))
+        finally:
+            # SIGTERM comes with the end of stdin. Raised as the stack begins to unwind, it would skip the closing.
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
