@@ -30,12 +30,11 @@ def main():
     parser.add_argument("--carla", metavar="HOST:PORT", help="a live server, in place of the tests' stand-in")
     parser.add_argument("--weathers", nargs="+", default="all")
     parser.add_argument("--duration-s", type=float, default=20)
-    parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
 
     use_device("cpu")
-    dr.set_thread_count(options.threads)
-    cv2.setNumThreads(options.threads)
+    dr.set_thread_count(1)
+    cv2.setNumThreads(1)
     overrides = {"towns": "Town01", "clips": 1, "duration_s": options.duration_s, "weathers": options.weathers}
     scenario, costs_ms = load_scenario("uav-mm3d", overrides, "carla"), []
     with ExitStack() as stack:
@@ -43,7 +42,7 @@ def main():
             closing(CarlaStage(options.carla or stack.enter_context(closing(StandIn())).address))
         )
         shard = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "clip.h5"
-        print(f"frames a clip: {scenario.frames}; threads: {options.threads}; cores: {cores()}")
+        print(f"frames a clip: {scenario.frames}; cores: {cores()}")
         for plan in plan_clips(scenario):
             started_s = time.process_time()
             Recording(scenario, plan, stage).write(shard, "carla")

@@ -47,7 +47,7 @@ class Medium:
         """At 77 GHz: rain by the power law of ITU-R P.838, fog by its water content as in P.840."""
         falling = self.rain_mmph + 0.3 * self.snow_mmph
         water_g_m3 = 0.0 if falling else (24 / self.visibility_m) ** 1.54
-        return (1.13 * falling**0.72 + 3.2 * water_g_m3) * _NEPERS_PER_M_PER_DB_PER_KM
+        return (1.13 * falling**0.72 + 3.15 * water_g_m3) * _NEPERS_PER_M_PER_DB_PER_KM
 
 
 @dataclass

@@ -15,11 +15,14 @@ def _line(name: str, text: str) -> None:
     click.echo(f"{name:<9} {text}")
 
 
-def _carla_client() -> str:
+_EXTRAS = {"carla": "--backend carla (Python 3.12 at most)", "ray": "--ray"}
+
+
+def _extra(name: str) -> str:
     try:
-        return f"client {version('carla')} is installed; check a server with --carla HOST:PORT"
+        return f"{version(name)} is installed"
     except PackageNotFoundError:
-        return "not installed; for --backend carla: pip install 'simgen[carla]' (Python 3.12 at most)"
+        return f"not installed; for {_EXTRAS[name]}, in simgen's folder: pip install '.[{name}]'"
 
 
 @click.command()
@@ -37,7 +40,8 @@ def doctor(servers: tuple[str, ...]) -> None:
             _line(device, "ready")
         except RunError as error:
             _line(device, f"not ready: {error}")
-    _line("carla", _carla_client())
+    for name in _EXTRAS:
+        _line(name, _extra(name))
     if not working:
         raise RunError("no device can trace rays; datasets can be read here, but not generated")
     for server in servers:

@@ -66,7 +66,8 @@ def generate(
         count = min(len(servers) or slots, len(unfinished))
         pool: list[Worker] = []
         for index in range(count):
-            threads = 1 if ray else max(min(slots, cores()) // count, 1)  # a few clips still use every core
+            # A few clips still use every core, but not beside a server, where idle threads only burn time.
+            threads = 1 if ray or servers else max(min(slots, cores()) // count, 1)
             setup = Setup(scenario, folder, backend, servers[index] if servers else None, device, threads)
             pool.append(
                 stack.enter_context(closing(cluster.RayWorker(setup, resources) if ray else LocalWorker(setup)))

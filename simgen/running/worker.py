@@ -63,6 +63,7 @@ class Recorder:
         dr.set_thread_count(setup.threads)
         cv2.setNumThreads(setup.threads)
         self.stage = resolve_name(BACKENDS[setup.backend])(setup.server)
+        self.stage.check_towns(setup.scenario.towns)
 
     def record(self, plan: ClipPlan, on_frame: Callable[[], None]) -> Done | Failed:
         from simgen.running.clip import Recording

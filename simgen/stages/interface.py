@@ -1,6 +1,6 @@
 """What a back end must do. A stage is a town in a weather; it knows nothing of actors, labels or shards."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 from scenarios.errors import RunError
@@ -37,6 +37,9 @@ class Answer(NamedTuple):
 
 class Stage(Protocol):
     """For each clip: `load`, `site` once or more, `mount`, then `request` and `answers` for each tick."""
+
+    def check_towns(self, towns: Iterable[str]) -> None:
+        """Raise `InputError` for a town that this stage lacks, before any clip is made."""
 
     def load(self, plan: ClipPlan, weather: WeatherController) -> None:
         """Put up the plan's town in this weather."""

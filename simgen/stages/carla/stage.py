@@ -17,19 +17,17 @@ from simgen.stages.carla.rig import Head, Rig
 from simgen.stages.carla.server import Server
 from simgen.stages.interface import Answer, Mounted, Tick
 
-DEFAULT_SERVER = "127.0.0.1:2000"
 _LONGEST_STEP_S = 0.1  # that CARLA's default physics settings allow
 
 
 class CarlaStage:
     """Remembers the sites and the compass of each town that it has been in."""
 
-    def __init__(self, server: str | None = None) -> None:
-        self.server = Server(DEFAULT_SERVER if server is None else server)
+    def __init__(self, server: str) -> None:
+        self.server = Server(server)
         self.known: dict[str, tuple[survey.Survey, Compass]] = {}
 
     def check_towns(self, towns: Iterable[str]) -> None:
-        """Refuse a scenario with a map that the server lacks, before any of its clips is made."""
         for town in towns:
             self.server.find_town(town)
 

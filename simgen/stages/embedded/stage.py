@@ -1,9 +1,10 @@
 """The embedded stage."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from scenarios.errors import InputError, choices
 from scenarios.plans import ClipPlan, seed_for
 from scenarios.sites import Site
 from sensors.medium import Lighting
@@ -11,7 +12,7 @@ from simgen.controllers.weather import WeatherController
 from simgen.stages.embedded.plates import Plates
 from simgen.stages.embedded.scenery import Scenery
 from simgen.stages.embedded.sky import Skies
-from simgen.stages.embedded.towns import build_town
+from simgen.stages.embedded.towns import LAYOUTS, build_town
 from simgen.stages.interface import Answer, Mounted, Tick
 
 _LEAFLESS_SNOW_COVER = 0.3
@@ -23,6 +24,11 @@ class EmbeddedStage:
     def __init__(self, server: str | None = None) -> None:
         self.built: dict[tuple[str, int, bool], Scenery] = {}
         self.plates: dict[str, Plates] = {}
+
+    def check_towns(self, towns: Iterable[str]) -> None:
+        for town in towns:
+            if town not in LAYOUTS:
+                raise InputError(f"the embedded stage has no town {town}; {choices(town, LAYOUTS)}")
 
     def load(self, plan: ClipPlan, weather: WeatherController) -> None:
         self.plan, self.weather = plan, weather

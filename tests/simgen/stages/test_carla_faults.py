@@ -81,7 +81,8 @@ def test_a_wrong_version_is_refused_before_anything_is_written(server, tmp_path)
 
 def test_a_missing_map_names_the_package_that_has_it(server, tmp_path):
     with pytest.raises(InputError, match=r"no map Town07.*AdditionalMaps.*Town01, Town03"):
-        generate(tmp_path, server, towns="Town07")
+        generate(tmp_path, server, towns=["Town01", "Town07"])
+    assert not list(tmp_path.rglob("*.*"))
     with closing(CarlaStage(server.address)) as stage, pytest.raises(InputError, match="no map Town07"):
         stage.check_towns(["town10hd_opt", "Town07"])
     assert not server.state["loads"]
@@ -97,7 +98,7 @@ def test_without_the_extra_both_commands_say_what_to_install(server, tmp_path):
         command = [tmp_path / "env/bin/python", "-m", "simgen", *command, "--carla", server.address]
         run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         assert run.returncode == 1 and "Error: the CARLA back end needs its extra" in run.stderr
-        assert "pip install 'simgen[carla]'" in run.stderr
+        assert "pip install '.[carla]'" in run.stderr
 
 
 @pytest.mark.parametrize(
