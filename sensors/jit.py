@@ -79,6 +79,13 @@ def row(table: Jit, index: Jit, columns: int) -> Jit:
     return dr.gather(mi.ArrayXf, table, index, shape=(columns, dr.width(index)))
 
 
+def divide(count: Jit, divisor: Jit) -> tuple[Jit, Jit]:
+    """`divmod` for counts under 2**24. A CPU divides integers lane by lane, and floats all at once."""
+    guess = mi.UInt32(mi.Float(count) / mi.Float(divisor))
+    quotient = dr.select(guess * divisor > count, guess - 1, guess)
+    return quotient, count - quotient * divisor
+
+
 def scramble(bits: Jit) -> Jit:
     """An integer hash: two rounds of multiply and shift."""
     bits = (bits ^ (bits >> 16)) * 0x7FEB352D

@@ -35,11 +35,11 @@ class Streaks(NamedTuple):
     diameter_px: Array
 
     def sample(self, grid: Grid) -> tuple[Array, Array, Array]:
-        """Points a pixel apart: the streak of each, how far along it lies (0 to 1), and its place."""
+        """Points a pixel apart: the streak of each, how far along it lies (0 to 1), and its column and row."""
         counts = np.clip(np.abs(self.travel_px).max(axis=1), 1, grid.height).astype(int)
         streak = np.repeat(np.arange(len(counts)), counts)
         along = (np.arange(len(streak)) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5) / counts[streak]
-        return streak, along, self.start_px[streak] + along[:, None] * self.travel_px[streak]
+        return streak, along, self.start_px.T.repeat(counts, axis=1) + along * self.travel_px.T.repeat(counts, axis=1)
 
 
 class Shower:

@@ -34,7 +34,7 @@ class Sampling(NamedTuple):
     """How a model wants the actors traced."""
 
     footprint: tuple[float, float] = (1.0, 1.0)  # width and height that a cell takes in, in cells
-    rays_per_actor: int = 4096
+    rays_per_actor: int = 2600
     exposure_s: float = 0.0  # rotors sweep on for this long
     readout_s: float = 0.0  # from the top row to the bottom one
 
@@ -88,7 +88,7 @@ class Actors(Protocol):
     blade_tip_mps: Array
 
     def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
-        """Trace them at moments that are counted from the tick; each actor at every `strides`-th one."""
+        """Trace them at moments that are counted from the tick; each at the last and every `strides`-th before."""
 
 
 class View(NamedTuple):

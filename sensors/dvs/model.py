@@ -36,6 +36,7 @@ class DvsModel(CameraModel[DvsSettings]):
         self.before: Array | None = None
         self.reference, self.darker, self.brighter = np.zeros((3, pixels), np.float32)
         self.late = Events(np.zeros(0, int), np.zeros(0), np.zeros(0, bool))
+        self.drawn: tuple[Array, ...] = (np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
         self.recent = (np.zeros(0, int),) * 3
 
     def capture(self, view: View) -> Capture:
@@ -43,14 +44,14 @@ class DvsModel(CameraModel[DvsSettings]):
         duration_s = (view.time_ns - view.since_ns) * 1e-9
         steps, strides = self._pace(view, duration_s)
         # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
-        sampling = Sampling(rays_per_actor=1024, exposure_s=1.0)
-        trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1), sampling, strides)
+        sampling = Sampling(rays_per_actor=650, exposure_s=1.0)
+        trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1)[1:], sampling, strides)
         before, self.before = self.before, now
         touched, nits = self._histories(trace, strides, now if before is None else before, now, steps)
-        contrasts = self._contrasts(trace, now, steps)
+        contrasts = self._contrasts(trace, now, steps - 1)
         if before is None:
             self._settle(now, touched, nits[-1])
-            return Capture({"events": np.zeros(0, EVENT)}, trace, steps, contrasts)
+            return Capture({"events": np.zeros(0, EVENT)}, trace, steps - 1, contrasts)
 
         changed = (now >= self.brighter) | (now <= self.darker)
         changed[touched] = False
@@ -65,7 +66,7 @@ class DvsModel(CameraModel[DvsSettings]):
                 sources.append(self._flicker(view, now, touched))
             if len(self.shower.diameter_m):
                 sources.append(self._precipitation(view, now, duration_s))
-        return Capture({"events": self._read_out(sources, view)}, trace, steps, contrasts)
+        return Capture({"events": self._read_out(sources, view)}, trace, steps - 1, contrasts)
 
     def _pace(self, view: View, duration_s: float) -> tuple[int, Array]:
         """Steps in the tick, and the stride over them at which each actor moves about a pixel."""
@@ -78,24 +79,23 @@ class DvsModel(CameraModel[DvsSettings]):
         own = STEPS[steps % STEPS == 0]
         strides = steps // own[np.searchsorted(own, wanted)]
         # Those that may hide each other must be traced at the same moments.
-        reach = (
-            travel
-            + np.linalg.norm(actors.size_m, axis=1)
-            * self.grid.cells_per_rad
-            / np.linalg.norm(actors.position_m, axis=1)
-            / 2
-        )
+        across_rad = np.linalg.norm(actors.size_m, axis=1) / np.linalg.norm(actors.position_m, axis=1)
+        reach = travel + across_rad / 2 * self.grid.cells_per_rad
         close = np.linalg.norm(places[:, None] - places, axis=-1) < reach[:, None] + reach
         return steps, np.gcd.reduce(np.where(close, strides, 0), axis=1)
 
     def _histories(self, trace: Trace, strides: Array, before: Array, now: Array, steps: int) -> tuple[Array, Array]:
         """The pixels that actors touch, and their luminance at each step."""
         seen = np.flatnonzero(trace.visible + trace.value[0] > 0)
-        cell, (actor, moment) = trace.cell[seen], trace.table[trace.window[seen], :2].T
+        actor, moment = trace.table[trace.window[seen], :2].T
+        traced = (trace.cell[seen], actor, trace.visible[seen], trace.value[0, seen])
+        # Step 0 is the last step of the tick before.
+        cell, actor, visible, value = map(np.concatenate, zip(self.drawn, traced, strict=True))
+        self.drawn, moment = tuple(part[moment == steps - 1] for part in traced), np.r_[0 * self.drawn[0], moment + 1]
         touched, column = np.unique(cell, return_inverse=True)
         start, change = before[touched], now[touched] - before[touched]
         nits = start + np.linspace(0, 1, steps + 1, dtype=np.float32)[:, None] * change
-        added = trace.value[0, seen] - trace.visible[seen] * nits[moment, column]
+        added = value - visible * nits[moment, column]
         for stride in set(strides.tolist()):
             own, samples = strides[actor] == stride, steps // stride + 1
             sampled = np.bincount(
@@ -109,7 +109,8 @@ class DvsModel(CameraModel[DvsSettings]):
         """Start as a sensor that has run for a while, with each pixel somewhere between its thresholds."""
         level = log_level(now)
         level[touched] = log_level(nits)
-        slack = 0 if self.ideal else 1.2 * self.rng.random(len(now), np.float32) - 0.6
+        # Even an ideal pixel is a hair off, or a level that comes back would tie with a threshold.
+        slack = -1e-3 if self.ideal else 1.2 * self.rng.random(len(now), np.float32) - 0.6
         self._remember(slice(None), level + slack * self.threshold)
 
     def _remember(self, pixels: Array | slice, reference: Array) -> None:
@@ -127,7 +128,6 @@ class DvsModel(CameraModel[DvsSettings]):
     def _rotors(self, view: View, trace: Trace, now: Array, steps: int, strides: Array) -> Events:
         """Each passing blade hides a chord's width of the disc in a pixel."""
         cells = np.flatnonzero(trace.rotor > 0)
-        cells = cells[trace.table[trace.window[cells], 1] > 0]
         pixel, (actor, moment), actors = trace.cell[cells], trace.table[trace.window[cells], :2].T, view.actors
         chord_px = (
             _BLADE_CHORD
@@ -142,7 +142,7 @@ class DvsModel(CameraModel[DvsSettings]):
         hz = actors.blade_pass_hz[actor]
         swing = (log_level(behind + hidden * (blade - behind)) - log_level(behind)) * low_pass(hz, behind)
         step_s, since_s = (view.time_ns - view.since_ns) * 1e-9 / steps, view.since_ns * 1e-9
-        end_s = moment * step_s
+        end_s = (moment + 1) * step_s
         phase = (pixel * 0.618 - since_s * hz) % 1
         return pulse_trains(pixel, end_s - step_s * strides[actor], end_s, hz, phase, swing / self.threshold[pixel])
 
@@ -161,7 +161,7 @@ class DvsModel(CameraModel[DvsSettings]):
         falling = self.shower.streaks(view, view.since_ns * 1e-9, duration_s)
         falling = Streaks(*(part[falling.diameter_px > 0.6] for part in falling))
         streak, along, place = falling.sample(self.grid)
-        column, row = np.floor(place).astype(int).T
+        column, row = np.floor(place).astype(np.int32)
         inside = (column >= 0) & (column < self.grid.width) & (row >= 0) & (row < self.grid.height)
         streak, pixel = streak[inside], (row * self.grid.width + column)[inside]
         spot_px = np.hypot(falling.diameter_px, 2.5 * self.settings.blur_px + 0.5)

@@ -16,7 +16,7 @@ from sensors.view import Capture, Sampling, View
 TIME_CONSTANT_S = 0.01  # of a microbolometer
 RADIANCE_PER_K = band_radiance(300.5) - band_radiance(299.5)  # noise figures are quoted at 300 K
 _BINS, _STEPS = 32, 2048
-_NARROWEST_K = 10.0
+_NARROWEST_K = 20.0
 
 
 def gain_curve(radiance: Array) -> Array:

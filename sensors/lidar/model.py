@@ -47,7 +47,7 @@ class LidarModel(Model[LidarSettings]):
         self.beams = self.grid.width * self.grid.height
         steps_rad = 2 * np.array(self.grid.half_angles_rad) / (self.grid.width, self.grid.height)
         across, up = self.settings.divergence_mrad / 1000 / steps_rad
-        self.sampling = Sampling((0, 0), rays_per_actor=0) if self.ideal else Sampling((across, up), 2048)
+        self.sampling = Sampling((0, 0), rays_per_actor=0) if self.ideal else Sampling((across, up), 1300)
 
     def capture(self, view: View) -> Capture:
         if view.plate is not self.plate:

@@ -102,7 +102,7 @@ class RadarModel(Model[RadarSettings]):
     def _actors(self, view: View) -> tuple[_Scatterers, Array]:
         """Each actor's cross-section, shared among the rays that see it; and those rays."""
         actors = view.actors
-        trace = actors.trace(np.zeros(1), Sampling((0, 0), 0) if self.ideal else Sampling(rays_per_actor=1024))
+        trace = actors.trace(np.zeros(1), Sampling((0, 0), 0) if self.ideal else Sampling(rays_per_actor=700))
         whole = np.bincount(trace.actor, trace.full, len(actors.size_m))
         cells = np.flatnonzero((trace.visible > 1e-3) & (trace.value[0] <= self.settings.range_m * trace.visible))
         actor, rays = trace.actor[cells], self.rays[trace.cell[cells]]

@@ -23,8 +23,9 @@ def _splat(table: Jit, index: Jit, width: Jit, height: Jit, canvas: Jit) -> Jit:
     side, half_steps = mi.UInt32(2 * reach + 1), dr.ceil(length * major / 2) + reach
 
     def deposit(n: Jit) -> tuple[Jit]:
-        across = mi.Float(n % side) - reach
-        cell = dr.floor(middle + way * ((mi.Float(n // side) - half_steps) / major))
+        step, tap = map(mi.Float, jit.divide(n, side))
+        across = tap - reach
+        cell = dr.floor(middle + way * ((step - half_steps) / major))
         cell += dr.select(steep, mi.Vector2f(across, 0), mi.Vector2f(0, across))
         offset = cell + 0.5 - middle
         along, aside = dr.abs(dr.dot(offset, way)), offset.x * dy - offset.y * dx

@@ -35,7 +35,7 @@ class Cast:
         self.blade_tip_mps = self.rotor_rad_s * [airframe.rotor_radius_m for airframe in airframes]
         self.paint = np.reshape([craft.paints[rng.integers(len(craft.paints))] for craft in looks], (-1, 3))
         self.lights = {index: np.array(looks[index].lights) for index, actor in enumerate(plan.actors) if actor.lights}
-        self._first_bay = np.array([hangar()[1][actor.model] for actor in plan.actors], int)
+        self._first_bay = np.array([hangar()[1].first[actor.model] for actor in plan.actors], int)
         self._beat_phase = rng.random(len(looks))
 
     def bays(self, times_s: Array) -> Array:

@@ -5,13 +5,16 @@ Rays are moved into an actor's frame and over to its bay, so nothing is rebuilt 
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
+from typing import NamedTuple
 
 import mitsuba as mi
 import numpy as np
+from scipy.spatial import HalfspaceIntersection
 
 from scenarios.airframes import AIRFRAMES, BIRDS
 from sensors import jit
-from sensors.arrays import Jit
+from sensors.arrays import Array, Jit
 from simgen.actors.airframes import BUILDERS
 from simgen.actors.birds import BEAT_POSES, bird
 from simgen.actors.parts import Craft, Finish
@@ -19,6 +22,7 @@ from simgen.meshes import Assembly
 from simgen.tracing import mitsuba_mesh, ray
 
 BAY_M = 4.0  # bays run along x; the rotors of each are parked one bay over in y
+_OUTLINE_POINTS = 48  # the most corners that 26 planes can make
 
 
 @cache
@@ -40,28 +44,41 @@ class Hangar:
     faces: Jit
     finishes: Jit
 
+    # A packet spans most of a small mesh, so Embree's traversal for coherent rays would be the slower one.
     def hit(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
         probe = ray(origin, direction, length_m, getattr(mi, _own_variant()))
-        return self.scene.ray_intersect_preliminary(probe, coherent=True, active=active)
+        return self.scene.ray_intersect_preliminary(probe, coherent=False, active=active)
 
     def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
-        return self.scene.ray_test(ray(origin, direction, length_m, getattr(mi, _own_variant())), True, active)
+        return self.scene.ray_test(ray(origin, direction, length_m, getattr(mi, _own_variant())), False, active)
+
+
+class Bays(NamedTuple):
+    first: dict[str, int]  # of each model
+    outlines_m: Array  # (bays, points, 3): the corners of a convex body round each mesh
+
+
+def _outline(craft: Craft) -> Array:
+    """A box with its edges and corners cut off. Its picture is far smaller than the box's own."""
+    points = np.vstack([shape.vertices for shape, _ in craft.body.parts + craft.rotors.parts])
+    normals = np.array([normal for normal in product((-1.0, 0, 1), repeat=3) if any(normal)])
+    planes = np.column_stack([normals, -(points @ normals.T).max(axis=0)])
+    return np.resize(HalfspaceIntersection(planes, points.mean(axis=0)).intersections, (_OUTLINE_POINTS, 3))
 
 
 @cache
-def hangar() -> tuple[Hangar, dict[str, int]]:
-    """The scene, and each model's first bay."""
+def hangar() -> tuple[Hangar, Bays]:
     parked: Assembly[Finish] = Assembly()
-    first_bay, bay = {}, 0
+    first_bay, outlines = {}, []
     for model in AIRFRAMES | BIRDS:
-        first_bay[model] = bay
+        first_bay[model] = len(outlines)
         for craft in crafts(model):
-            parked.include(craft.body, (bay * BAY_M, 0, 0))
-            parked.include(craft.rotors, (bay * BAY_M, BAY_M, 0))
-            bay += 1
+            parked.include(craft.body, (len(outlines) * BAY_M, 0, 0))
+            parked.include(craft.rotors, (len(outlines) * BAY_M, BAY_M, 0))
+            outlines.append(_outline(craft))
     finishes: dict[Finish, int] = {}
     mesh = parked.mesh(finishes)
     table = np.array([(*finish.colour, *finish[1:]) for finish in finishes], np.float32)
     with mi.variant_context(_own_variant()):
         scene = mi.load_dict({"type": "scene", "mesh": mitsuba_mesh(mesh)})
-    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table)), first_bay
+    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table)), Bays(first_bay, np.array(outlines))

@@ -23,7 +23,7 @@ class Tracer:
     """One sensor's tracer for a clip."""
 
     def __init__(self, sensor: Mounted, medium: Medium, lighting: Lighting) -> None:
-        self.grid, self.band = sensor.grid, sensor.settings.band
+        self.grid, self.band, self.reach_m = sensor.grid, sensor.settings.band, sensor.settings.reach_m
         self.extinction, airlight = air_in_band(self.band, medium, lighting)
         self.light = jit.uniform(lighting)
         self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, airlight))
@@ -42,9 +42,12 @@ class ActorsInView:
         self.blade_pass_hz, self.blade_tip_mps = cast.blade_pass_hz, cast.blade_tip_mps
 
     def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
-        states = self.moment.around(offsets_s)
-        sensor_from_object = self.sensor_from_world @ states.world_from_object
-        table = self._windows(sensor_from_object, sampling, np.arange(len(offsets_s))[:, None] % strides == 0)
+        in_reach = np.linalg.norm(self.position_m, axis=1) - self.size_m.max(axis=1) < self.tracer.reach_m
+        moment, actor = (in_reach & (np.arange(len(offsets_s))[::-1, None] % strides == 0)).nonzero()
+        world_from_object = self.moment.around(offsets_s).world_from_object[moment, actor]
+        times_s = self.moment.time_s + offsets_s
+        bays, poses = self.moment.cast.bays(times_s)[moment, actor], self.sensor_from_world @ world_from_object
+        table, shown = self._windows(actor, moment, frames.transform(poses, hangar()[1].outlines_m[bays]), sampling)
         actor, moment, left, top, width, height, start = table.T.astype(np.int32)
         window = np.repeat(np.arange(len(table)), width * height)
         row, column = np.divmod(np.arange(len(window), dtype=np.int32) - start[window], width[window])
@@ -55,10 +58,9 @@ class ActorsInView:
             nothing = np.zeros(0, np.float32)
             return Trace(table, window, cell, nothing, nothing, nothing, np.zeros((len(self.plate.radiance) or 2, 0)))
 
-        poses = sensor_from_object[moment, actor]
         rivals, rival_spans = _rivals(table)
-        shots = self._shots(table, poses, states.world_from_object[moment, actor], offsets_s, sampling)
-        shots[:, -2:] = rival_spans
+        shots = self._shots(table, poses := poses[shown], world_from_object[shown], times_s[moment], sampling)
+        shots[:, 25], shots[:, -2:] = bays[shown], rival_spans
         scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
         columns = (shots, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
         cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
@@ -71,29 +73,26 @@ class ActorsInView:
             self._add_lights(trace, poses, scenery_m)
         return trace
 
-    def _windows(self, sensor_from_object: Array, sampling: Sampling, due: Array) -> Array:
-        """A row of `Window` fields for each actor and moment whose box touches the grid."""
-        corners = frames.transform(sensor_from_object, frames.box_corners(self.size_m))
+    def _windows(self, actor: Array, moment: Array, outlines_m: Array, sampling: Sampling) -> tuple[Array, Array]:
+        """A row of `Window` fields for each outline that touches the grid, and which those are."""
         if sampling.readout_s:
-            shift = self.velocity_mps[:, None] * sampling.readout_s / 2
-            corners = np.concatenate([corners - shift, corners + shift], axis=2)
-        cells, size = self.grid.project(corners), np.array([self.grid.width, self.grid.height])
-        margin = max(*sampling.footprint, 1) / 2 + 0.1
-        low, high = cells.min(axis=2), cells.max(axis=2)
-        # Straight edges bow in a fan or through a lens.
-        margin = margin + 0.1 * (high - low) ** 2 / self.grid.cells_per_rad * getattr(self.grid, "distorts", True)
+            shift = self.velocity_mps[actor, None] * sampling.readout_s / 2
+            outlines_m = np.concatenate([outlines_m - shift, outlines_m + shift], axis=1)
+        cells = np.ascontiguousarray(self.grid.project(outlines_m).swapaxes(1, 2))
+        low, high, size = cells.min(axis=2), cells.max(axis=2), np.array([self.grid.width, self.grid.height])
+        # Lights spread over half a cell, and straight edges bow in a fan or through a lens.
+        bow = 0.1 * (high - low).max(axis=1, keepdims=True) ** 2 / self.grid.cells_per_rad
+        margin = max(*sampling.footprint, 1) / 2 + bow * getattr(self.grid, "distorts", True)
         low = np.floor(np.maximum(low - margin, -_OVERHANG * size))
         high = np.ceil(np.minimum(high + margin, (1 + _OVERHANG) * size))
-        moment, actor = (due & self.grid.faces(corners).any(axis=2) & ((low < size) & (high > 0)).all(axis=2)).nonzero()
-        low, extent = low[moment, actor].astype(int), (high - low)[moment, actor].astype(int)
+        shown = np.flatnonzero(self.grid.faces(outlines_m).any(axis=1) & ((low < size) & (high > 0)).all(axis=1))
+        low, extent = low[shown].astype(int), (high - low)[shown].astype(int)
         areas = extent.prod(axis=1)
-        return np.column_stack([actor, moment, low, extent, np.cumsum(areas) - areas])
+        return np.column_stack([actor[shown], moment[shown], low, extent, np.cumsum(areas) - areas]), shown
 
-    def _shots(
-        self, table: Array, poses: Array, world_from_object: Array, offsets_s: Array, sampling: Sampling
-    ) -> Array:
-        """Rows in the order of `Shot`'s fields, less the rivals."""
-        cast, (actor, moment), times_s = self.moment.cast, table.T[:2], self.moment.time_s + offsets_s
+    def _shots(self, table: Array, poses: Array, world_from_object: Array, times_s: Array, sampling: Sampling) -> Array:
+        """Rows in the order of `Shot`'s fields, less the bay and the rivals."""
+        cast, actor = self.moment.cast, table[:, 0]
         axes, rotor_rad_s = poses[:, :3, :3], cast.rotor_rad_s[actor]
         shots = np.empty((len(table), SHOT_COLUMNS), np.float32)
         shots[:, :9] = axes.reshape(-1, 9)
@@ -103,8 +102,7 @@ class ActorsInView:
         shots[:, 18:21] = world_from_object[:, 2, :3]
         shots[:, 21:24] = cast.paint[actor]
         shots[:, 24] = np.linalg.norm(self.size_m[actor], axis=1) / 2
-        shots[:, 25] = cast.bays(times_s)[moment, actor]
-        shots[:, 26] = rotor_rad_s * times_s[moment] % (2 * np.pi)
+        shots[:, 26] = rotor_rad_s * times_s % (2 * np.pi)
         shots[:, 27] = np.where(rotor_rad_s, rotor_rad_s * sampling.exposure_s, -1)
         shots[:, 28] = self.moment.sunlit[actor]
         rays = np.clip(sampling.rays_per_actor // (table[:, 4] * table[:, 5]), *_RAYS_PER_CELL)

@@ -114,7 +114,7 @@ def test_a_clear_sky_is_cold_and_warms_toward_the_horizon():
 
 def test_automatic_gain_is_monotonic_and_does_not_stretch_a_flat_scene():
     low, high, *levels = gain_curve(np.random.default_rng(0).normal(50, 0.01, 2000))
-    assert heat.apparent_temperature_k(high) - heat.apparent_temperature_k(low) > 10
+    assert heat.apparent_temperature_k(high) - heat.apparent_temperature_k(low) > 20
     assert levels[0] == 0 and levels[-1] == pytest.approx(255) and (np.diff(levels) > 0).all()
 
 

@@ -13,7 +13,7 @@ try:
     import carla
 except ImportError as error:
     raise RunError(
-        f"the CARLA back end needs its extra (Python 3.12 at most); in simgen's folder: pip install '.[carla]' ({error})"
+        f"CARLA needs its extra (Python 3.12 at most). In simgen's folder: pip install '.[carla]' ({error})"
     ) from None
 
 _GREETING_S = 5.0

@@ -18,39 +18,45 @@ from simgen.stages.embedded.patterns import Season
 from simgen.stages.embedded.scenery import Scenery
 from simgen.stages.embedded.shading import Eye, Geometry, Shader, lamp_haloes, trace_geometry
 from simgen.stages.embedded.sky import Clouds, Skies
-from simgen.stages.embedded.textures import fractal_noise, surface_noise
+from simgen.stages.embedded.textures import surface_noise
 from simgen.stages.interface import Mounted
 
 _SAMPLES = {"colour": 4, "luminance": 2, "thermal": 2}
-_STILL_SKY_SHARE = 0.02
+_SKY_STEP_PX, _SKY_STEP_S = 2.0, (1 / 15, 60.0)
 _HALO_LAMPS, _HALO_VISIBILITY_M = 40, 5000
-_SWAY_M_PER_MPS, _SWAY_HZ, _MOST_SWAY_PX = 0.012, (0.43, 0.71), 2.0
+_SWAY_M_PER_MPS, _SWAY_HZ, _MOST_SWAY_PX = 0.018, (0.43, 0.71), 2.0
 
 
 @dataclass
 class _Layers:
     land: list[Jit]  # weighted by its share of each pixel; the last plane is the sky's share
-    clear_sky: list[Jit]
-    cloud_place: Jit
-    haze: Jit
-    sway_px: Jit  # the sideways reach of two waves in the foliage
+    sway_px: Jit  # how far foliage slides sideways
 
 
 @jit.kernel
-def _animate(layers: _Layers, clouds: Clouds, drift: Jit, waves: Jit) -> list[Jit]:
-    pixel, shift = dr.arange(mi.UInt32, dr.width(layers.haze)), dr.dot(layers.sway_px, waves)
+def _clouded(clear_sky: list[Jit], eye: Eye, clouds: Clouds, drift: Jit) -> list[Jit]:
+    clear, direction = mi.Vector3f(clear_sky * (3 // len(clear_sky))), eye.direction()
+    sky = dr.if_stmt((), direction.z > -0.02, lambda: clouds.over(clear, direction, drift), lambda: clear)
+    return list(sky)[: len(clear_sky)]
+
+
+@jit.kernel
+def _animate(layers: _Layers, width: Jit, phases: Jit, skies: list[list[Jit]], between: Jit) -> list[Jit]:
+    pixel = dr.arange(mi.UInt32, dr.width(layers.sway_px))
 
     def swayed() -> list[Jit]:
+        """Two waves of gusts run through the crowns."""
+        row, column = map(mi.Float, jit.divide(pixel, width))
+        waves = dr.sin(phases + mi.Vector2f(0.05 * column + 0.11 * row, 0.13 * row - 0.09 * column))
+        shift = layers.sway_px * dr.mean(waves)
         left = mi.UInt32(mi.Int32(pixel) + mi.Int32(dr.floor(shift)))
         pairs = [[dr.gather(mi.Float, plane, left + step) for step in (0, 1)] for plane in layers.land]
         return [dr.lerp(*pair, shift - dr.floor(shift)) for pair in pairs]
 
-    *land, sky_share = dr.if_stmt((), shift != 0, swayed, lambda: [mi.Float(plane) for plane in layers.land])
-    clear = mi.Vector3f(layers.clear_sky * (3 // len(land)))
-    sky = dr.if_stmt(
-        (), sky_share > 0, lambda: clouds.over(clear, layers.cloud_place + drift, layers.haze), lambda: clear
-    )
-    return [plane + sky_share * sky[channel] for channel, plane in enumerate(land)]
+    *land, sky_share = dr.if_stmt((), layers.sway_px > 0, swayed, lambda: [mi.Float(plane) for plane in layers.land])
+    return [
+        plane + sky_share * (early + between * (late - early)) for plane, early, late in zip(land, *skies, strict=True)
+    ]
 
 
 class Plates:
@@ -64,15 +70,27 @@ class Plates:
         self.range_m, self.surface = self._picture(geometry.range_m), self._picture(geometry.surface).astype(np.uint8)
         self.still = Plate(self.range_m, self.surface, cos_incidence=self._picture(geometry.cos_incidence))
         self.layers = None
+        self.drawn_skies: dict[float, list[Jit]] = {}
+        drift_px_s = (
+            skies.fastest_drift_rad_s(world_from_sensor[2, 2], self.grid.half_angles_rad[1]) * self.grid.cells_per_rad
+        )
+        self.sky_step_s = float(np.clip(_SKY_STEP_PX / (drift_px_s + 1e-9), *_SKY_STEP_S))
         if isinstance(sensor.settings, CameraSettings):
             self.layers = self._trace(sensor.settings, geometry, season, weather)
 
     def at(self, time_s: float) -> Plate:
         if self.layers is None:
             return self.still
-        waves = np.sin(2 * np.pi * np.array(_SWAY_HZ) * time_s)
-        planes = _animate(self.layers, self.clouds, jit.uniform(self.skies.drift(time_s)), jit.uniform(waves))
+        # Clouds are soft and slow, so they are drawn each time they have moved a little, and blended between.
+        step, between = divmod(time_s / self.sky_step_s, 1)
+        self.drawn_skies = {n: self.drawn_skies.get(n) or self._sky_at(n * self.sky_step_s) for n in (step, step + 1)}
+        phases = jit.uniform(2 * np.pi * (np.array(_SWAY_HZ) * time_s % 1))
+        skies = list(self.drawn_skies.values())
+        planes = _animate(self.layers, self.eye.grid.width, phases, skies, jit.uniform(between))
         return Plate(self.range_m, self.surface, tuple(map(self._picture, planes)), holds=frozenset({"air", "optics"}))
+
+    def _sky_at(self, time_s: float) -> list[Jit]:
+        return _clouded(self.clear_sky, self.eye, self.clouds, jit.uniform(self.skies.drift(time_s)))
 
     def _picture(self, values: Jit) -> Array:
         return jit.download(values, self.grid.height, self.grid.width)
@@ -83,9 +101,9 @@ class Plates:
         land, sky_share = shader.trace(self.eye, geometry, _SAMPLES[lens.band])
         dr.eval(land, sky_share)
         if weather.lighting.night and weather.medium.visibility_m < _HALO_VISIBILITY_M and not thermal:
-            land += lamp_haloes(self.eye, geometry, *self._lamps_in_sight(), sky.extinction)
-        clear, place, haze = sky.layers(self.eye.direction())
-        dr.eval(land, clear, place, haze)
+            land += lamp_haloes(self.eye, geometry, *self._lamps_in_sight(), sky.clouds.extinction)
+        clear = sky.clear(self.eye.direction())
+        dr.eval(land, clear)
 
         def in_band(colour: Jit) -> list[Jit]:
             return {"colour": list(colour), "luminance": [luminance(list(colour))], "thermal": [colour.x]}[lens.band]
@@ -101,15 +119,8 @@ class Plates:
         self.clouds = replace(
             clouds, shaded=tone(clouds.shaded), bright=tone(clouds.bright), airlight=tone(clouds.airlight)
         )
-        *planes, share = softened([*in_band(land), sky_share])
-        # Glare spreads a trace of sky over everything. That trace need not drift, and would cost as much as the sky.
-        trace = dr.select(share < _STILL_SKY_SHARE, share, 0)
-        planes = [
-            plane + trace * still for plane, still in zip(planes, in_band(clouds.over(clear, place, haze)), strict=True)
-        ]
-        layers = _Layers([*planes, share - trace], softened(in_band(clear)), place, haze, self._sway(weather))
-        dr.eval(layers)
-        return layers
+        self.clear_sky = softened(in_band(clear))
+        return _Layers(softened([*in_band(land), sky_share]), self._sway(weather))
 
     def _lamps_in_sight(self) -> tuple[Jit, Jit]:
         lamps = np.array(self.scenery.town.lamps)
@@ -123,8 +134,7 @@ class Plates:
     def _sway(self, weather: WeatherController) -> Jit:
         """Foliage slides sideways on the plate, by what the wind would move it at its range."""
         reach_px = _SWAY_M_PER_MPS * weather.conditions.wind_mps * self.grid.cells_per_rad / self.range_m
-        reach_px = np.minimum(reach_px, _MOST_SWAY_PX / 2) * (self.surface == Surface.FOLIAGE)
+        reach_px = np.minimum(reach_px, _MOST_SWAY_PX) * (self.surface == Surface.FOLIAGE)
         reach_px = cv2.blur(cv2.dilate(reach_px.astype(np.float32), np.ones((3, 3))), (5, 5))
-        reach_px[reach_px < 0.03] = reach_px[:, :3] = reach_px[:, -3:] = 0
-        gusts = [cv2.resize(fractal_noise(64, seed, 1.0, 8), reach_px.shape[::-1]).clip(-1, 1) for seed in (5, 6)]
-        return mi.Vector2f([jit.upload(reach_px * gust) for gust in gusts])
+        reach_px[reach_px < 0.05] = reach_px[:, :3] = reach_px[:, -3:] = 0
+        return jit.upload(reach_px)

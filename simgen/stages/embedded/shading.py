@@ -43,8 +43,9 @@ class Eye:
         return cls(jit.uniform(grid), position, axes, grid.width * grid.height)
 
     def place(self) -> Jit:
-        cell = dr.arange(mi.UInt32, self.cells)
-        return mi.Vector2u(cell % self.grid.width, cell // self.grid.width)
+        """The column and row of every cell."""
+        row, column = jit.divide(dr.arange(mi.UInt32, self.cells), self.grid.width)
+        return mi.Vector2u(column, row)
 
     def direction(self, offset: Jit = (0.5, 0.5)) -> Jit:
         column, row = mi.Vector2f(self.place()) + offset
@@ -120,7 +121,7 @@ class Shader:
                 cosine = -dr.dot(look.normal, direction)
                 mirrored = dr.minimum(look.mirror / 0.025, 1) * fresnel(look.mirror, cosine)
                 mirrored = dr.select(first & (mirrored > 0.004), mirrored, 0)
-                through = transmission(self.sky.extinction, hit.range_m)
+                through = transmission(self.sky.clouds.extinction, hit.range_m)
                 kept = weight * through * (1 - mirrored)
                 shut = (
                     shut

@@ -33,10 +33,19 @@ class Clouds:
     bright: Jit
     airlight: Jit
     lining: Jit  # the share of the glow round the sun that clouds let through
+    extinction: Jit
+    ceiling_m: Jit
 
-    def over(self, clear: Jit, place: Jit, haze: Jit) -> Jit:
-        """`haze` is the transmission of the air under the clouds, which `clear` already holds."""
-        opacity, brightness = self.texture.at(place)
+    def where(self, direction: Jit) -> tuple[Jit, Jit]:
+        """A direction's place on the texture, and the transmission of the air under the clouds."""
+        up = dr.maximum(direction.z, 0)
+        place = mi.Vector2f(direction.x, direction.y) / ((up + _DOME) * _TILE)
+        return place, transmission(self.extinction, self.ceiling_m / (up + 0.04))
+
+    def over(self, clear: Jit, direction: Jit, drift: Jit = 0) -> Jit:
+        """`clear` is the cloudless sky, as seen through the air."""
+        place, haze = self.where(direction)
+        opacity, brightness = self.texture.at(place + drift)
         cloud = dr.lerp(self.airlight, dr.lerp(self.shaded, self.bright, brightness), haze)
         return dr.lerp(clear, dr.maximum(cloud, self.lining * clear.x), opacity)
 
@@ -49,26 +58,21 @@ class Sky:
     clear_map: Jit  # by the direction's x and y; None in the thermal band
     to_sun: Jit
     sun_radiance: Jit  # far under the real one, which no sensor could tell
-    extinction: Jit
-    ceiling_m: Jit
     air_k: Jit
     humidity: Jit
 
-    def layers(self, direction: Jit) -> tuple[Jit, Jit, Jit]:
-        """The arguments of `Clouds.over` for a direction."""
+    def clear(self, direction: Jit) -> Jit:
         up = dr.maximum(direction.z, 0)
-        haze = transmission(self.extinction, self.ceiling_m / (up + 0.04))
-        place = mi.Vector2f(direction.x, direction.y) / ((up + _DOME) * _TILE)
         off_sun = 2 * (1 - dr.minimum(dr.dot(direction, self.to_sun), 1)) / _SUN_RAD**2
         if self.clear_map is None:
             clear = heat.clear_sky_radiance(self.air_k, self.humidity, up) + self.sun_radiance * dr.exp(-off_sun)
         else:
             disc = 1e-3 * dr.exp(-off_sun / 3) + 1.2e-3 / (1 + off_sun) + 2e-5 * dr.exp(-off_sun / 900)
             clear = self._mapped(direction) + self.sun_radiance * disc
-        return dr.lerp(self.clouds.airlight, clear, haze), place, haze
+        return dr.lerp(self.clouds.airlight, clear, self.clouds.where(direction)[1])
 
     def radiance(self, direction: Jit) -> Jit:
-        return self.clouds.over(*self.layers(direction))
+        return self.clouds.over(self.clear(direction), direction)
 
     def _mapped(self, direction: Jit) -> Jit:
         texel = (mi.Vector2f(direction.x, direction.y) / (1 + dr.abs(direction.z)) * 0.5 + 0.5) * (_MAP - 1.001)
@@ -91,6 +95,11 @@ class Skies:
     def drift(self, time_s: float) -> Array:
         return -_ALOFT * np.array(self.weather.medium.wind_mps[:2]) * time_s / (1100 * _TILE)
 
+    def fastest_drift_rad_s(self, looking_up: float, half_angle_rad: float) -> float:
+        """Of the clouds at the top of a camera's picture. `looking_up` is the sine of its pitch."""
+        highest = np.sin(np.clip(np.arcsin(np.clip(looking_up, -1, 1)) + half_angle_rad, 0, np.pi / 2))
+        return float(np.linalg.norm(self.drift(1)) * _TILE * (highest + _DOME))
+
     def in_band(self, band: str) -> Sky:
         weather, light, medium = self.weather, self.weather.lighting, self.weather.medium
         extinction, airlight = air_in_band(band, medium, light)
@@ -103,16 +112,12 @@ class Skies:
         else:
             shaded = sky * (0.42 + 0.38 * (1 - weather.overcast)) + 0.012 * sun
             bright = sky * (1.55 - 0.6 * (1 - weather.overcast)) + 0.17 * np.sqrt(sun * np.dot(sun, LUMINANCE))
-        clouds = Clouds(
-            self.texture,
-            *map(jit.uniform, (shaded, bright, airlight, 0.8 * (1 - weather.overcast) * (band != "thermal"))),
-        )
+        lining = 0.8 * (1 - weather.overcast) * (band != "thermal")
+        clouds = Clouds(self.texture, *map(jit.uniform, (shaded, bright, airlight, lining, extinction, self.ceiling_m)))
         clear_map = None if band == "thermal" else jit.upload(_clear_map(weather))
         numbers = (
             light.to_sun,
             np.full(3, 300 * light.sunshine) if band == "thermal" else sun / (np.pi * _SUN_RAD**2),
-            extinction,
-            self.ceiling_m,
             medium.air_k,
             weather.conditions.humidity,
         )
