@@ -74,9 +74,9 @@ class Scenery:
         self.copies = jit.upload(copies)
         self.lamps = self._index_lamps()
 
-    def hit(self, origin: Jit, direction: Jit, active: Jit = True, coherent: bool = True) -> Hit:
-        first = self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=coherent, active=active)
-        found = first.is_valid() & active
+    def hit(self, origin: Jit, direction: Jit) -> Hit:
+        first = self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=True)
+        found = first.is_valid()
         cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, dr.reinterpret_array(mi.UInt32, first.instance), 8)
         face = dr.select(found, mi.UInt32(first_face) + first.prim_index, 0)
         (x, y, z), uv, material = face_point(self.faces, face, dr.select(found, first.prim_uv, 0))
@@ -94,8 +94,8 @@ class Scenery:
             mi.UInt32(seed),
         )
 
-    def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit, coherent: bool = True) -> Jit:
-        return self.scene.ray_test(ray(origin, direction, length_m), coherent, active)
+    def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
+        return self.scene.ray_test(ray(origin, direction, length_m), False, active)
 
     def _index_lamps(self) -> tuple[Jit, Jit]:
         """Rows of position and candela, and for each cell of a grid over the town its nearest lamps."""

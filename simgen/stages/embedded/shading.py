@@ -129,7 +129,7 @@ class Shader:
                     + kept * dr.select(first, dark, dr.lerp(dark, bright, 0.7))
                 )
                 blocked = self.scenery.blocked(
-                    start, mi.Frame3f(hit.normal).to_world(toward_sky), _OCCLUSION_REACH_M, first & probes, False
+                    start, mi.Frame3f(hit.normal).to_world(toward_sky), _OCCLUSION_REACH_M, first & probes
                 )
                 opened = dr.select(first, kept * (bright - dark), opened)
                 tally = dr.select(first, mi.Vector3f(1, mi.Float(probes), mi.Float(probes & ~blocked)), tally)
