@@ -69,7 +69,8 @@ def _outline(craft: Craft) -> Array:
 @cache
 def hangar() -> tuple[Hangar, Bays]:
     parked: Assembly[Finish] = Assembly()
-    first_bay, outlines = {}, []
+    first_bay: dict[str, int] = {}
+    outlines: list[Array] = []
     for model in AIRFRAMES | BIRDS:
         first_bay[model] = len(outlines)
         for craft in crafts(model):
