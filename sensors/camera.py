@@ -37,7 +37,7 @@ def adapt(state: Array | float | None, target: Array | float, view: View) -> Arr
     """Automatic controls follow the scene with a lag."""
     if state is None:
         return target
-    return target + (state - target) * np.exp(-(view.time_ns - view.since_ns) * 1e-9 / _ADAPTATION_S)
+    return target + (state - target) * np.exp(-view.duration_s / _ADAPTATION_S)
 
 
 @jit.kernel

@@ -34,12 +34,15 @@ class Streaks(NamedTuple):
     travel_px: Array
     diameter_px: Array
 
-    def sample(self, grid: Grid) -> tuple[Array, Array, Array]:
-        """Points a pixel apart: the streak of each, how far along it lies (0 to 1), and its column and row."""
+    def crossed(self, grid: Grid) -> tuple[Array, Array, Array]:
+        """For each pixel that a streak crosses: the streak, how far along it that is (0 to 1), and the pixel."""
         counts = np.clip(np.abs(self.travel_px).max(axis=1), 1, grid.height).astype(int)
-        streak = np.repeat(np.arange(len(counts)), counts)
-        along = (np.arange(len(streak)) - np.repeat(np.cumsum(counts) - counts, counts) + 0.5) / counts[streak]
-        return streak, along, self.start_px.T.repeat(counts, axis=1) + along * self.travel_px.T.repeat(counts, axis=1)
+        streak, first = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+        along = (np.arange(len(streak)) - first[streak] + 0.5).astype(np.float32) / counts.astype(np.float32)[streak]
+        place = self.start_px.T.repeat(counts, axis=1) + along * self.travel_px.T.repeat(counts, axis=1)
+        column, row = np.floor(place).astype(np.int32)
+        inside = (column >= 0) & (column < grid.width) & (row >= 0) & (row < grid.height)
+        return streak[inside], along[inside], (row * grid.width + column)[inside]
 
 
 class Shower:

@@ -98,6 +98,10 @@ class View(NamedTuple):
     plate: Plate
     actors: Actors
 
+    @property
+    def duration_s(self) -> float:
+        return (self.time_ns - self.since_ns) * 1e-9
+
 
 @dataclass(frozen=True)
 class Capture:

@@ -4,26 +4,21 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.camera import CameraModel
+from sensors.dvs.analytic import Analytic
 from sensors.dvs.pixel import (
     DARK_NITS,
     Events,
     crossings,
     log_level,
-    low_pass,
-    outside_dead_time,
-    pulse_trains,
-    pulses,
 )
 from sensors.dvs.reading import EVENT
+from sensors.dvs.readout import Readout
 from sensors.dvs.settings import DvsSettings
 from sensors.optics import travel_px
-from sensors.precipitation import Shower, Streaks
+from sensors.precipitation import Shower
 from sensors.view import Capture, Sampling, Trace, View
 
 STEPS = np.array([2, 3, 4, 6, 8, 12, 16, 24, 48])
-FLICKER_HZ, FLICKER_DEPTH, LAMP_NITS = 100.0, 0.15, 300.0
-_BLADE_CHORD = 0.035  # of the airframe's size
-_HOT_PIXEL_SHARE, _HOT_PIXEL_HZ = 2e-5, 100.0
 
 
 class DvsModel(CameraModel[DvsSettings]):
@@ -31,17 +26,17 @@ class DvsModel(CameraModel[DvsSettings]):
         pixels, settings = self.grid.width * self.grid.height, self.settings
         mismatch = 0.0 if self.ideal else settings.threshold_mismatch
         self.threshold = settings.threshold * np.exp(mismatch * self.rng.standard_normal(pixels, np.float32))
-        self.hot = self.rng.integers(pixels, size=round(pixels * _HOT_PIXEL_SHARE))
-        self.shower = Shower(self.medium, self.lighting, self.grid, self.rng)
+        self.analytic = Analytic(
+            settings, self.grid, self.threshold, Shower(self.medium, self.lighting, self.grid, self.rng), self.rng
+        )
+        self.readout = Readout(self.grid.width, 0 if self.ideal else settings.refractory_s)
         self.before: Array | None = None
         self.reference, self.darker, self.brighter = np.zeros((3, pixels), np.float32)
-        self.late = Events(np.zeros(0, int), np.zeros(0), np.zeros(0, bool))
         self.drawn: tuple[Array, ...] = (np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
-        self.recent = (np.zeros(0, int),) * 3
 
     def capture(self, view: View) -> Capture:
         now = self.scenery(view)[0].ravel()
-        duration_s = (view.time_ns - view.since_ns) * 1e-9
+        duration_s = view.duration_s
         steps, strides = self._pace(view, duration_s)
         # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
         sampling = Sampling(rays_per_actor=650, exposure_s=1.0)
@@ -61,12 +56,13 @@ class DvsModel(CameraModel[DvsSettings]):
             self._follow(scenery, np.stack([before[scenery], now[scenery]]), duration_s),
         ]
         if not self.ideal:
-            sources += [self._rotors(view, trace, now, steps, strides), self._noise(now, duration_s)]
+            sources.append(self.analytic.rotors(view, now, trace, duration_s / steps, strides))
+            sources.append(self.analytic.noise(view, now))
             if self.lighting.night:
-                sources.append(self._flicker(view, now, touched))
-            if len(self.shower.diameter_m):
-                sources.append(self._precipitation(view, now, duration_s))
-        return Capture({"events": self._read_out(sources, view)}, trace, steps - 1, contrasts)
+                sources.append(self.analytic.flicker(view, now, touched))
+            if self.medium.rain_mmph or self.medium.snow_mmph:
+                sources.append(self.analytic.precipitation(view, now))
+        return Capture({"events": self.readout.read(sources, view)}, trace, steps - 1, contrasts)
 
     def _pace(self, view: View, duration_s: float) -> tuple[int, Array]:
         """Steps in the tick, and the stride over them at which each actor moves about a pixel."""
@@ -123,87 +119,6 @@ class DvsModel(CameraModel[DvsSettings]):
         reference, threshold = self.reference[pixels], self.threshold[pixels]
         events, moved = crossings(pixels, (log_level(nits) - reference) / threshold, duration_s)
         self._remember(pixels, reference + moved * threshold)
-        return events
-
-    def _rotors(self, view: View, trace: Trace, now: Array, steps: int, strides: Array) -> Events:
-        """Each passing blade hides a chord's width of the disc in a pixel."""
-        cells = np.flatnonzero(trace.rotor > 0)
-        pixel, (actor, moment), actors = trace.cell[cells], trace.table[trace.window[cells], :2].T, view.actors
-        chord_px = (
-            _BLADE_CHORD
-            * actors.size_m.max(axis=1)
-            * self.grid.cells_per_rad
-            / np.linalg.norm(actors.position_m, axis=1)
-        )
-        hidden = trace.rotor[cells] * np.minimum(chord_px[actor], 1)
-        behind, blade = now[pixel], trace.value[0, cells] / np.maximum(trace.visible[cells], 1e-6)
-        # A lamp in the pixel is not the blade's brightness.
-        blade = np.minimum(blade, 3 * behind)
-        hz = actors.blade_pass_hz[actor]
-        swing = (log_level(behind + hidden * (blade - behind)) - log_level(behind)) * low_pass(hz, behind)
-        step_s, since_s = (view.time_ns - view.since_ns) * 1e-9 / steps, view.since_ns * 1e-9
-        end_s = (moment + 1) * step_s
-        phase = (pixel * 0.618 - since_s * hz) % 1
-        return pulse_trains(pixel, end_s - step_s * strides[actor], end_s, hz, phase, swing / self.threshold[pixel])
-
-    def _flicker(self, view: View, now: Array, touched: Array) -> Events:
-        """Lamps ripple at twice the mains frequency. Only the lamps themselves are bright enough to show it."""
-        pixel = np.setdiff1d(np.flatnonzero(now > max(LAMP_NITS, 3 * self.shower.luminance)), touched, True)
-        swing = np.log((1 + FLICKER_DEPTH) / (1 - FLICKER_DEPTH)) * low_pass(FLICKER_HZ, now[pixel])
-        ones, duration_s = np.ones(len(pixel)), (view.time_ns - view.since_ns) * 1e-9
-        phase = -view.since_ns * 1e-9 * FLICKER_HZ % 1
-        return pulse_trains(
-            pixel, 0 * ones, duration_s * ones, FLICKER_HZ * ones, phase * ones, swing / self.threshold[pixel]
-        )
-
-    def _precipitation(self, view: View, now: Array, duration_s: float) -> Events:
-        """A drop or a flake is one short pulse in each pixel that it crosses."""
-        falling = self.shower.streaks(view, view.since_ns * 1e-9, duration_s)
-        falling = Streaks(*(part[falling.diameter_px > 0.6] for part in falling))
-        streak, along, place = falling.sample(self.grid)
-        column, row = np.floor(place).astype(np.int32)
-        inside = (column >= 0) & (column < self.grid.width) & (row >= 0) & (row < self.grid.height)
-        streak, pixel = streak[inside], (row * self.grid.width + column)[inside]
-        spot_px = np.hypot(falling.diameter_px, 2.5 * self.settings.blur_px + 0.5)
-        hidden = ((falling.diameter_px / spot_px) ** 2)[streak]
-        width_s = (duration_s * spot_px / np.maximum(np.linalg.norm(falling.travel_px, axis=1), spot_px))[streak]
-        behind = now[pixel]
-        swing = log_level(behind + hidden * (self.shower.luminance - behind)) - log_level(behind)
-        swing *= low_pass(0.5 / width_s, behind)
-        return pulses(pixel, along[inside] * duration_s, width_s, swing / self.threshold[pixel])
-
-    def _noise(self, now: Array, duration_s: float) -> Events:
-        """Leaks fire ON; shot noise fires either way, up to ten times as often in the dark."""
-        settings, rng = self.settings, self.rng
-        leaks = rng.integers(len(now), size=rng.poisson(settings.leak_hz * duration_s * len(now)))
-        shots = rng.integers(len(now), size=rng.poisson(10 * settings.shot_noise_hz * duration_s * len(now)))
-        shots = shots[rng.random(len(shots)) < 0.1 + 0.9 / (1 + now[shots])]
-        hot = np.repeat(self.hot, rng.poisson(_HOT_PIXEL_HZ * duration_s * (settings.leak_hz > 0), len(self.hot)))
-        pixel = np.concatenate([leaks, hot, shots])
-        on = np.r_[np.ones(len(leaks) + len(hot), bool), rng.random(len(shots)) < 0.5]
-        return Events(pixel, rng.random(len(pixel)) * duration_s, on)
-
-    def _read_out(self, sources: list[Events], view: View) -> Array:
-        """Merge the sources on a microsecond clock. The end of a pulse may belong to the next tick."""
-        pixel, time_s, on = map(np.concatenate, zip(self.late, *sources, strict=True))
-        duration_s = (view.time_ns - view.since_ns) * 1e-9
-        due = time_s <= duration_s * (1 + 1e-6)
-        self.late = Events(pixel[~due], time_s[~due] - duration_s, on[~due])
-        first_us, last_us = view.since_ns // 1000 + 1, view.time_ns // 1000
-        time_us = np.minimum(first_us + (time_s[due] * 1e6).astype(np.int64), last_us)
-        refractory_us = 0 if self.ideal else round(self.settings.refractory_s * 1e6)
-        # Events from just before the tick still blind their pixels.
-        pixel, time_us, on = outside_dead_time(
-            np.r_[self.recent[0], pixel[due]],
-            np.r_[self.recent[1], time_us],
-            np.r_[self.recent[2], on[due]],
-            refractory_us,
-        )
-        fresh, recent = np.searchsorted(time_us, (first_us, last_us + 1 - refractory_us))
-        self.recent = (pixel[recent:], time_us[recent:], on[recent:])
-        events = np.empty(len(pixel) - fresh, EVENT)
-        events["y"], events["x"] = np.divmod(pixel[fresh:].astype(np.int32), self.grid.width)
-        events["t_ns"], events["polarity"] = time_us[fresh:] * 1000, 2 * on[fresh:] - 1
         return events
 
     def _contrasts(self, trace: Trace, now: Array, steps: int) -> dict[int, float]:

@@ -1,4 +1,4 @@
-"""The event pixel: threshold crossings, brief pulses and dead time."""
+"""The event pixel: threshold crossings and brief pulses."""
 
 from typing import NamedTuple
 
@@ -53,11 +53,13 @@ def crossings(pixel: Array, levels: Array, duration_s: float) -> tuple[Events, A
 
 def pulses(pixel: Array, start_s: Array, width_s: Array, thresholds: Array) -> Events:
     """Events of levels that leave by a signed number of thresholds and are back after `width_s`."""
-    counts = np.abs(thresholds).astype(int)
-    pulse, rank = _expand(2 * counts)
-    leaving = rank < counts[pulse]
-    time_s = start_s[pulse] + width_s[pulse] * (rank + 0.5) / (2 * counts[pulse])
-    return Events(pixel[pulse], time_s, leaving == (thresholds[pulse] > 0))
+    firing = np.flatnonzero(np.abs(thresholds) >= 1)
+    counts = np.abs(thresholds[firing]).astype(int)
+    group, rank = _expand(counts)
+    pulse, share = firing[group], (rank + 0.5) / counts[group]
+    pixel, half_s, brighter = pixel[pulse], width_s[pulse] / 2, thresholds[pulse] > 0
+    leaving_s = start_s[pulse] + half_s * share
+    return Events(np.tile(pixel, 2), np.r_[leaving_s, leaving_s + half_s], np.r_[brighter, ~brighter])
 
 
 def pulse_trains(pixel: Array, begin_s: Array, end_s: Array, hz: Array, phase: Array, thresholds: Array) -> Events:
@@ -70,11 +72,3 @@ def pulse_trains(pixel: Array, begin_s: Array, end_s: Array, hz: Array, phase: A
 
 def low_pass(signal_hz: Array | float, nits: Array) -> Array:
     return 1 / np.sqrt(1 + (signal_hz / bandwidth_hz(nits)) ** 2)
-
-
-def outside_dead_time(pixel: Array, time_us: Array, on: Array, refractory_us: int) -> tuple[Array, Array, Array]:
-    """Sort events by time, without those that follow another of their pixel too soon."""
-    keys = np.sort(pixel.astype(np.int64) << 33 | time_us << 1 | on)
-    keys = keys[np.diff(keys >> 1, prepend=-(2**40)) >= refractory_us]
-    keys = np.sort((keys >> 1 & 0xFFFFFFFF) << 26 | keys >> 33 << 1 | keys & 1)
-    return keys >> 1 & 0x1FFFFFF, keys >> 26, keys & 1

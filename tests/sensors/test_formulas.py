@@ -11,6 +11,7 @@ from scipy import constants, integrate, stats
 from sensors import jit, optics, precipitation
 from sensors.air import seen_through
 from sensors.dvs import pixel
+from sensors.dvs.readout import Readout
 from sensors.ir import heat
 from sensors.ir.model import gain_curve
 from sensors.kinds import KINDS
@@ -19,6 +20,7 @@ from sensors.medium import Medium
 from sensors.radar import model as radar
 from sensors.rgb import model as rgb
 from sensors.rgb import streaks
+from sensors.view import View
 
 AIR = Medium(20_000, 0, 0, (0, 0, 0), 288, 0.5, 0)
 DB_PER_KM = 10_000 / np.log(10)
@@ -139,14 +141,25 @@ def test_a_pulse_train_gives_balanced_events_at_its_rate():
     one = np.ones(2)
     events = pixel.pulse_trains(np.arange(2), 0 * one, 0.1 * one, 200 * one, 0.5 * one, np.array([-2.6, 0.9]))
     assert set(events.pixel) == {0} and events.on.sum() == (~events.on).sum() == 20 * 2
-    assert events.on[:4].tolist() == [False, False, True, True] and (np.diff(events.time_s) > 0).all()
+    order = np.argsort(events.time_s)
+    assert events.on[order].tolist() == [False, False, True, True] * 20
+    np.testing.assert_allclose(np.diff(events.time_s[order]), 1 / 800)
     assert pixel.low_pass(pixel.bandwidth_hz(50.0), 50.0) == pytest.approx(2**-0.5)
 
 
-def test_dead_time_drops_only_a_pixels_own_followers():
-    pixels, times_us = np.array([7, 7, 9, 7]), np.array([500, 550, 560, 100])
-    kept = pixel.outside_dead_time(pixels, times_us, np.array([1, 0, 0, 1]), 100)
-    assert np.transpose(kept).tolist() == [[7, 100, 1], [7, 500, 1], [9, 560, 0]]
+def test_the_read_out_sorts_drops_a_pixels_own_followers_and_carries_over_ticks():
+    readout = Readout(width=4096, refractory_s=100e-6)
+
+    def read(since_us, *events):
+        pixels, times_us, on = np.transpose(events)
+        view = View((since_us + 1000) * 1000, since_us * 1000, None, None, None)
+        found = readout.read([pixel.Events(pixels, (times_us - 0.5) * 1e-6, on > 0)], view)
+        return [(x, y, t_ns // 1000 - since_us, polarity) for x, y, t_ns, polarity in found.tolist()]
+
+    last, late_us = 4096**2 - 1, 599_000_000
+    first = read(late_us, (7, 500, 1), (7, 550, 0), (last, 560, 0), (7, 100, 1), (3, 990, 1), (5, 1200, 0))
+    assert first == [(7, 0, 100, 1), (7, 0, 500, 1), (4095, 4095, 560, -1), (3, 0, 990, 1)]
+    assert read(late_us + 1000, (3, 20, 0), (4, 30, 0)) == [(4, 0, 30, -1), (5, 0, 200, -1)]
 
 
 def test_the_lidar_equation():

@@ -14,9 +14,11 @@ from sensors.settings import CameraSettings
 from sensors.surfaces import Surface
 from sensors.view import Plate
 from simgen.controllers.weather import WeatherController
+from simgen.stages.embedded.eye import Eye, Geometry, trace_geometry
+from simgen.stages.embedded.lamps import lamp_haloes
 from simgen.stages.embedded.patterns import Season
 from simgen.stages.embedded.scenery import Scenery
-from simgen.stages.embedded.shading import Eye, Geometry, Shader, lamp_haloes, trace_geometry
+from simgen.stages.embedded.shading import Shader
 from simgen.stages.embedded.sky import Clouds, Skies
 from simgen.stages.embedded.textures import surface_noise
 from simgen.stages.interface import Mounted

@@ -25,7 +25,6 @@ _SURVEY_CELLS = 600
 
 @dataclass
 class Hit:
-    found: Jit
     range_m: Jit
     point: Jit
     normal: Jit  # on the ray's side
@@ -34,6 +33,11 @@ class Hit:
     face: Jit
     tint: Jit
     seed: Jit
+
+    @property
+    def just_outside(self) -> Jit:
+        """Where a further ray can start without meeting this surface again."""
+        return self.point + self.normal * (0.004 + 2e-5 * self.range_m)
 
 
 class Scenery:
@@ -74,25 +78,18 @@ class Scenery:
         self.copies = jit.upload(copies)
         self.lamps = self._index_lamps()
 
-    def hit(self, origin: Jit, direction: Jit) -> Hit:
-        first = self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=True)
-        found = first.is_valid()
-        cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, dr.reinterpret_array(mi.UInt32, first.instance), 8)
-        face = dr.select(found, mi.UInt32(first_face) + first.prim_index, 0)
-        (x, y, z), uv, material = face_point(self.faces, face, dr.select(found, first.prim_uv, 0))
+    def cast(self, origin: Jit, direction: Jit) -> Jit:
+        return self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=True)
+
+    def describe(self, met: Jit, origin: Jit, direction: Jit) -> Hit:
+        """What a cast ray met. For the sky the fields mean nothing."""
+        found = met.is_valid()
+        cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, dr.reinterpret_array(mi.UInt32, met.instance), 8)
+        face = dr.select(found, mi.UInt32(first_face) + met.prim_index, 0)
+        (x, y, z), uv, number = face_point(self.faces, face, dr.select(found, met.prim_uv, 0))
         normal = facing(mi.Vector3f(cos * x - sin * y, sin * x + cos * y, z), direction)
-        point = origin + dr.select(found, first.t, 0) * direction
-        return Hit(
-            found,
-            first.t,
-            point,
-            normal,
-            uv,
-            load_material(self.materials, material),
-            face,
-            mi.Vector3f(tint),
-            mi.UInt32(seed),
-        )
+        point, material = origin + dr.select(found, met.t, 0) * direction, load_material(self.materials, number)
+        return Hit(met.t, point, normal, uv, material, face, mi.Vector3f(tint), mi.UInt32(seed))
 
     def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
         return self.scene.ray_test(ray(origin, direction, length_m), False, active)
