@@ -29,7 +29,7 @@ def _boxes_and_masks(trace: Trace, moment: int, contrasts: dict[int, float], obj
     boxes["track_id"] = np.arange(1, objects + 1)
     for window in trace.windows(moment):
         full, visible = window.of(trace.full), window.of(trace.visible)
-        full_levels, levels = ((share * 255 + 0.5).astype(np.uint8) for share in (full, visible))
+        full_levels, levels = (np.maximum((share * 255 + 0.5).astype(np.uint8), share > 0) for share in (full, visible))
         left, top, right, bottom = xyxy = _bounds(levels, window)
         measures: tuple[float, float, float] = (0, 0, 0)
         if right:

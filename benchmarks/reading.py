@@ -35,7 +35,7 @@ def seconds_to_open(dataset, scratch, shards=1344):
     for entry in manifest["clips"]:
         (scratch / f"large/shards/{entry['id']}.h5").symlink_to(dataset[0].path)
     started = time.perf_counter()
-    assert simgen.open_dataset(scratch / "large")[-1][0].time_ns
+    assert len(simgen.open_dataset(scratch / "large")) == shards
     return time.perf_counter() - started
 
 

@@ -57,4 +57,4 @@ def open_views(scenario: Scenario, site: Site, rng: np.random.Generator) -> list
         points = view.eye_m + view.sight_lines(96, rng) * rng.uniform(*scenario.drones.path.range_m, (96, 1))
         views.append(view)
         room.append((view.free(points) & view.seen(points)).mean())
-    return [view for view, share in zip(views, room, strict=True) if share >= max(0.7 * max(room), 0.15)]
+    return [view for view, share in zip(views, room, strict=True) if share >= 0.7 * max(room)]

@@ -22,7 +22,10 @@ class Coverage:
 
 
 def expected_clip_bytes(scenario: Scenario) -> float:
-    readings = sum(sensor.expected_bytes(scenario.rate_hz, scenario.ideal) for sensor in scenario.sensors.values())
+    drones = scenario.drones
+    area_m2 = np.mean([max(FLYERS[name].size_m) ** 2 for name in drones.airframes])
+    actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.path.range_m))
+    readings = sum(s.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) for s in scenario.sensors.values())
     return scenario.frames * (readings + _LABEL_BYTES)
 
 

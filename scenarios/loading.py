@@ -1,6 +1,8 @@
 """From a preset's name or a file, and overrides, to a checked scenario."""
 
 import json
+import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,8 +42,12 @@ def load_scenario(source: str | Path, overrides: Overrides = (), backend: str = 
     document = _with_ancestors(_locate(str(source), Path(), ""), ())
     if isinstance(overrides, Mapping):
         overrides = [f"{key}={json.dumps(value, default=_plain)}" for key, value in overrides.items()]
-    for override in overrides:
+    for override in [overrides] if isinstance(overrides, str) else overrides:
         key, _, value = override.partition("=")
+        if re.search(r"[.\[]\d", key):
+            raise InputError(
+                f"--set {override}: a list is set whole, as in weathers=[{{name: fog_day, visibility_m: 50}}]"
+            )
         document = _inherit(parse(value, f"--set {override}", tuple(canonical(key).split("."))), document)
     try:
         return Scenario.model_validate(document.data, context=backend)
@@ -60,7 +66,7 @@ def _plain(value: Any) -> Any:
 
 def _locate(name: str, folder: Path, asked_at: str) -> Path:
     """A bare name means a preset where there is one; `./demo` is a file."""
-    path = preset_path(name) or folder / Path(name).expanduser()
+    path = preset_path(name) or folder / os.path.expanduser(name)
     if not path.is_file():
         raise InputError(f"{asked_at}no file {path}, and no preset of that name; {choices(name, PRESETS)}")
     if path.stat().st_size > _LARGEST_FILE_BYTES:

@@ -76,8 +76,8 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
         faces_path = winged | (scenario.drones.heading == "path")
         return Motion(airspace.world_from_rig, flight.trajectory(controls), winds, drag, yaw_rad, faces_path, winged)
     raise NoRoomError(
-        f"{plan.id}: no room to fly {', '.join(actor.model for actor in plan.actors) or 'anything'} clear of the "
-        "scenery, of each other and in view; widen drones.path.range_m, lower drones.count or raise rig.pitch_deg"
+        f"{plan.id}: no room for {len(plan.actors)} flights in view, clear of the scenery and of each other; "
+        "widen drones.path.range_m, lower drones.count, or raise rig.height_m or rig.pitch_deg"
     )
 
 

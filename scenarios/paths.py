@@ -47,6 +47,13 @@ def ellipse(
     points = airspace.eye_m + range_m * sight + np.outer(length_m * np.cos(angle), away)
     points += np.outer(width_m * np.sin(angle), side)
     points[:, 2] += min(0.25 * length_m, 0.25 * range_m * up_rad) * rng.uniform(0.3, 1) * _wander(count, rng)
+    if not turn_m and far_m - near_m >= 2 * length_m * (1 - 1e-9):  # its width and height must stay in range too
+        distance_m = np.linalg.norm(points - airspace.eye_m, axis=1, keepdims=True)
+        ends_m = np.array([distance_m.min(), distance_m.max()])
+        points = (
+            airspace.eye_m
+            + (points - airspace.eye_m) * np.interp(distance_m, ends_m, ends_m.clip(near_m, far_m)) / distance_m
+        )
     slow_mps, fast_mps = np.minimum(path.speed_mps, airframe.max_speed_mps)
     return Loop(points, slow_mps + (fast_mps - slow_mps) * (0.5 + 0.5 * _wander(count, rng)))
 

@@ -16,6 +16,7 @@ from pydantic import (
 from scenarios.airframes import AIRFRAMES, PAPER_AIRFRAMES
 from scenarios.fields import CountSpan, EachOnce, Span, known_name, one_or_many, within
 from scenarios.weathers import WEATHERS, Weather
+from sensors.frames import rotation
 from sensors.kinds import KINDS
 from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, Whole
 
@@ -148,6 +149,8 @@ class Scenario(Settings):
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
         for name, sensor in self.rig.sensors.items():
+            if self.rig.height_m + (rotation(pitch_deg=self.rig.pitch_deg) @ sensor.position_m)[2] <= 0:
+                raise KeyedError(("rig", "sensors", name, "position_m"), "is underground; raise it or rig.height_m")
             try:
                 sensor.grid(self.rate_hz)
             except ValueError as error:

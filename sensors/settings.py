@@ -59,8 +59,8 @@ class SensorSettings(Settings):
     def grid(self, rate_hz: float) -> Grid:
         raise NotImplementedError
 
-    def expected_bytes(self, rate_hz: float, ideal: bool) -> float:
-        """The size of one stored reading, averaged over the eight weathers."""
+    def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:
+        """The size of one stored reading, averaged over the eight weathers, with actors in this solid angle."""
         raise NotImplementedError
 
     def made_ideal(self) -> Self:

@@ -13,5 +13,6 @@ class DvsSettings(CameraSettings):
     leak_hz: float = Field(0.03, ge=0, le=10)
     shot_noise_hz: float = Field(0.02, ge=0, le=10)
 
-    def expected_bytes(self, rate_hz: float, ideal: bool) -> float:
-        return self.width * self.height * (0.3 if ideal else 1.5) / rate_hz
+    def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:
+        scenery, actors = self.width * self.height, actors_sr * self.grid(rate_hz).cells_per_rad ** 2
+        return (0.8 * scenery + 300 * actors if ideal else 2.3 * scenery + 1500 * actors) / rate_hz

@@ -12,6 +12,6 @@ class IrSettings(PictureSettings):
     fixed_pattern_k: float = Field(0.03, ge=0, le=5)
     radiometric: bool = False
 
-    def expected_bytes(self, rate_hz: float, ideal: bool) -> float:
+    def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:
         lossy = self.codec == "jpeg" and not self.radiometric
-        return self.width * self.height * (0.09 if lossy else 1.1 if self.radiometric else 0.4)
+        return self.width * self.height * (0.14 if lossy else 1.1 if self.radiometric else 0.4)

@@ -12,5 +12,5 @@ class RgbSettings(PictureSettings):
     read_noise_e: float = Field(1.5, ge=0, le=100)
     readout_s: float = Field(0, ge=0, le=0.05)
 
-    def expected_bytes(self, rate_hz: float, ideal: bool) -> float:
+    def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:
         return self.width * self.height * (0.2 if self.codec == "jpeg" else 0.9 if ideal else 1.7)

@@ -34,7 +34,7 @@ class Shot(NamedTuple):
     rotor_rad: Jit
     sweep_rad: Jit
     sunlit: Jit
-    rays: Jit  # for each cell
+    rays: Jit  # for a whole cell
     first_rival: Jit  # the span of `Cells.rivals` that may hide it
     last_rival: Jit
 
@@ -57,6 +57,7 @@ class Shot(NamedTuple):
 @dataclass
 class Cells:
     shots: Jit
+    bounds: Jit  # of each shot's outline on the grid: left, top, right, bottom
     rivals: Jit
     window: Jit
     column: Jit
@@ -151,9 +152,16 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
         behind = mi.Vector3f(cells.behind * (3 // len(cells.behind)))
         airlight = dr.lerp(behind, airlight, transmission(optics.extinction, cells.scenery_m))
 
+    # Rays go only to the part of a cell that the outline covers, so an actor far under a pixel is still found.
+    centre, bounds = mi.Vector2f(cells.column, cells.row) + 0.5, list(jit.row(cells.bounds, cells.window, 4))
+    least, most = centre - optics.footprint / 2, centre + optics.footprint / 2
+    low, high = dr.clip(mi.Vector2f(bounds[:2]), least, most), dr.clip(mi.Vector2f(bounds[2:]), least, most)
+    sampled = dr.prod(dr.select(optics.footprint > 0, (high - low) / optics.footprint, 1))
+    rays = dr.select(sampled > 0, shot.rays, 0)
+
     def sample(index: Jit, shares: Jit, value: Jit) -> tuple[Jit, Jit, Jit]:
-        offset = (lattice(index, shot.rays) - 0.5) * optics.footprint + 0.5
-        sight = optics.grid.ray(cells.column + offset.x, cells.row + offset.y, dr)
+        column, row = low + (high - low) * lattice(index, rays)
+        sight = optics.grid.ray(column, row, dr)
         origin, direction, lead_m, enters = shot.aim(sight, delay_s)
         rotor, body = _cast(hangar, shot, origin, direction, 2 * shot.radius_m, enters)
 
@@ -182,7 +190,8 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
         return index + 1, sums[0], sums[1]
 
     state = (mi.UInt32(0), mi.Vector3f(0), mi.Vector3f(0))
-    _, shares, value = dr.while_loop(state, lambda index, *_: index < mi.UInt32(shot.rays), sample)
-    value = list(value / shot.rays)
+    _, shares, value = dr.while_loop(state, lambda index, *_: index < mi.UInt32(rays), sample)
+    weight = dr.minimum(sampled, 1) / dr.maximum(rays, 1)
+    value = list(value * weight)
     channels = {"colour": value, "luminance": [luminance(value)], "thermal": value[:1], "beam": value[:2]}[band]
-    return [*(shares / shot.rays), *channels]
+    return [*(shares * weight), *channels]

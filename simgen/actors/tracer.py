@@ -47,7 +47,8 @@ class ActorsInView:
         world_from_object = self.moment.around(offsets_s).world_from_object[moment, actor]
         times_s = self.moment.time_s + offsets_s
         bays, poses = self.moment.cast.bays(times_s)[moment, actor], self.sensor_from_world @ world_from_object
-        table, shown = self._windows(actor, moment, frames.transform(poses, hangar()[1].outlines_m[bays]), sampling)
+        outlines_m = frames.transform(poses, hangar()[1].outlines_m[bays])
+        table, shown, bounds = self._windows(actor, moment, outlines_m, sampling)
         actor, moment, left, top, width, height, start = table.T.astype(np.int32)
         window = np.repeat(np.arange(len(table)), width * height)
         row, column = np.divmod(np.arange(len(window), dtype=np.int32) - start[window], width[window])
@@ -62,7 +63,7 @@ class ActorsInView:
         shots = self._shots(table, poses := poses[shown], world_from_object[shown], times_s[moment], sampling)
         shots[:, 25], shots[:, -2:] = bays[shown], rival_spans
         scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
-        columns = (shots, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
+        columns = (shots, bounds, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
         cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
         optics = replace(
             self.tracer.optics, footprint=jit.uniform(sampling.footprint), readout_s=jit.uniform(sampling.readout_s)
@@ -73,22 +74,28 @@ class ActorsInView:
             self._add_lights(trace, poses, scenery_m)
         return trace
 
-    def _windows(self, actor: Array, moment: Array, outlines_m: Array, sampling: Sampling) -> tuple[Array, Array]:
-        """A row of `Window` fields for each outline that touches the grid, and which those are."""
+    def _windows(self, actor: Array, moment: Array, outlines_m: Array, sampling: Sampling) -> tuple[Array, ...]:
+        """A row of `Window` fields for each outline that touches the grid, which those are, and their bounds."""
         if sampling.readout_s:
             shift = self.velocity_mps[actor, None] * sampling.readout_s / 2
             outlines_m = np.concatenate([outlines_m - shift, outlines_m + shift], axis=1)
         cells = np.ascontiguousarray(self.grid.project(outlines_m).swapaxes(1, 2))
         low, high, size = cells.min(axis=2), cells.max(axis=2), np.array([self.grid.width, self.grid.height])
-        # Lights spread over half a cell, and straight edges bow in a fan or through a lens.
-        bow = 0.1 * (high - low).max(axis=1, keepdims=True) ** 2 / self.grid.cells_per_rad
-        margin = max(*sampling.footprint, 1) / 2 + bow * getattr(self.grid, "distorts", True)
+        if getattr(self.grid, "distorts", True):  # straight edges bow in a fan or through a lens
+            bow = 0.1 * (high - low).max(axis=1, keepdims=True) ** 2 / self.grid.cells_per_rad
+            low, high = low - bow, high + bow
+        # A light spreads over half a cell.
+        bounds, margin = np.hstack([low, high]), max(*sampling.footprint, 1) / 2
         low = np.floor(np.maximum(low - margin, -_OVERHANG * size))
         high = np.ceil(np.minimum(high + margin, (1 + _OVERHANG) * size))
         shown = np.flatnonzero(self.grid.faces(outlines_m).any(axis=1) & ((low < size) & (high > 0)).all(axis=1))
         low, extent = low[shown].astype(int), (high - low)[shown].astype(int)
         areas = extent.prod(axis=1)
-        return np.column_stack([actor[shown], moment[shown], low, extent, np.cumsum(areas) - areas]), shown
+        return (
+            np.column_stack([actor[shown], moment[shown], low, extent, np.cumsum(areas) - areas]),
+            shown,
+            bounds[shown],
+        )
 
     def _shots(self, table: Array, poses: Array, world_from_object: Array, times_s: Array, sampling: Sampling) -> Array:
         """Rows in the order of `Shot`'s fields, less the bay and the rivals."""

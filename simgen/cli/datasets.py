@@ -46,8 +46,9 @@ def verify(folder: Path) -> None:
     from simgen.running.folder import faults
     from simgen.store.manifest import read_manifest, shard_path
 
-    paths = [shard_path(folder, entry["id"]) for entry in read_manifest(folder)["clips"]]
-    found = faults(paths, progress=True)
+    manifest = read_manifest(folder)
+    paths = [shard_path(folder, entry["id"]) for entry in manifest["clips"]]
+    found = faults(paths, manifest["scenario"], progress=True)
     for path, fault in found.items():
         click.echo(f"{path}: {fault}")
     if found:

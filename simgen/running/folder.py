@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from scenarios.plans import ClipPlan
 from scenarios.schema import Scenario
 from simgen.running.machine import cores
 from simgen.store.manifest import MANIFEST, read_manifest
-from simgen.store.shard import FORMAT_VERSION, fault_of
+from simgen.store.shard import FORMAT_VERSION, fault_of, fingerprint
 
 _LOCK, _DRAFT = ".dataset.lock", ".dataset.partial"
 
@@ -32,8 +33,8 @@ def check_folder(folder: Path, scenario: Scenario, backend: str) -> None:
     if MANIFEST not in names:
         raise InputError(f"{folder} holds other files ({min(names)}); give a new or an empty folder")
     manifest = read_manifest(folder)
-    held = manifest["scenario"] | {"backend": manifest["backend"]}
-    asked = scenario.model_dump(mode="json") | {"backend": backend}
+    held = manifest["scenario"] | {key: manifest[key] for key in ("backend", "simgen_version")}
+    asked = scenario.model_dump(mode="json") | {"backend": backend, "simgen_version": simgen.__version__}
     if scenario.clips > held.get("clips", 0):
         held["clips"] = scenario.clips
     if differences := _differences(held, asked, ""):
@@ -87,9 +88,9 @@ def claim_folder(folder: Path, scenario: Scenario, backend: str, plans: list[Cli
         (folder / "shards").mkdir(exist_ok=True)
 
 
-def faults(paths: list[Path], progress: bool) -> dict[Path, str]:
+def faults(paths: list[Path], scenario: dict[str, Any], progress: bool) -> dict[Path, str]:
     """The shards among these that are not whole, with what is wrong."""
     with ThreadPoolExecutor(cores()) as threads:
-        checked = threads.map(fault_of, paths)
+        checked = threads.map(partial(fault_of, dataset=fingerprint(scenario)), paths)
         found = list(tqdm(checked, "checking shards", len(paths), leave=False, disable=not progress, delay=1))
     return {path: fault for path, fault in zip(paths, found, strict=True) if fault}

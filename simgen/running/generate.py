@@ -19,6 +19,7 @@ from simgen.running.worker import Done, Failed, Setup
 from simgen.stages import BACKENDS
 from simgen.store.dataset import Dataset, open_dataset
 from simgen.store.manifest import shard_path
+from simgen.store.shard import FOREIGN
 
 DEFAULT_CARLA = "127.0.0.1:2000"
 DEVICES = ("auto", "cpu", "cuda")
@@ -52,12 +53,14 @@ def generate(
     _check_options(backend, servers, workers, device, part)
     if backend == "carla" and not servers:
         servers = [DEFAULT_CARLA]
-    folder, plans = Path(out).expanduser().absolute(), plan_clips(scenario)
+    folder, plans = Path(os.path.expanduser(out)).absolute(), plan_clips(scenario)
     check_folder(folder, scenario, backend)
     coverage(scenario, plans, clips=4)  # refuses flights that would fit nowhere
 
     mine = {shard_path(folder, plan.id): plan for plan in plans[part[0] - 1 :: part[1]]}
-    unfinished = faults(list(mine), progress)
+    unfinished = faults(list(mine), scenario.model_dump(mode="json"), progress)
+    if foreign := [path for path, fault in unfinished.items() if fault == FOREIGN]:
+        raise InputError(f"{foreign[0]} is {FOREIGN}; move it away, and it will be made again")
     check_space(folder, len(unfinished) * expected_clip_bytes(scenario))
 
     with ExitStack() as stack:

@@ -14,15 +14,17 @@ from sensors.calibration import Grid
 from sensors.kinds import KINDS, reading_class
 from sensors.settings import SensorSettings
 from simgen.store.manifest import read_manifest, shard_path
-from simgen.store.shard import Shard
+from simgen.store.shard import FOREIGN, Shard, ShardError, fingerprint
 
 _OPEN_SHARDS = 128
 _SMALL_TABLES = ("boxes", "returns", "world_from_sensor", "exposure_s")
 
 
 class _OpenClip:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, dataset: int) -> None:
         self.shard = Shard(path)
+        if not self.shard.belongs_to(dataset):
+            raise ShardError(f"{path} is {FOREIGN}")
 
     @cached_property
     def tracks(self) -> list[tuple[int, str, str, Any, bool]]:
@@ -37,9 +39,9 @@ class _OpenClip:
 
 
 @lru_cache(maxsize=_OPEN_SHARDS)
-def _open(path: Path, stamp: int, process: int) -> _OpenClip:
+def _open(path: Path, dataset: int, stamp: int, process: int) -> _OpenClip:
     """Handles live here and not in the clips, so clips can be pickled and a forked process opens its own."""
-    return _OpenClip(path)
+    return _OpenClip(path, dataset)
 
 
 class Frame(Mapping[str, Any]):
@@ -112,11 +114,12 @@ class Clip(Sequence[Frame]):
     split: str
     frames: int
     path: Path
+    _dataset: int = field(repr=False)
     _stamp: int = field(repr=False)  # tells a shard from an earlier one of the same name
 
     @property
     def _opened(self) -> _OpenClip:
-        return _open(self.path, self._stamp, os.getpid())
+        return _open(self.path, self._dataset, self._stamp, os.getpid())
 
     @property
     def sensors(self) -> dict[str, SensorSettings]:
@@ -149,10 +152,11 @@ class Dataset(list[Clip]):
         manifest = read_manifest(folder)
         self.folder, self.scenario, self.backend = folder, manifest["scenario"], manifest["backend"]
         self.missing: list[str] = []
+        identity = fingerprint(self.scenario)
         for entry in manifest["clips"]:
             path = shard_path(folder, entry["id"])
             try:
-                self.append(Clip(**entry, path=path, _stamp=path.stat().st_mtime_ns))
+                self.append(Clip(**entry, path=path, _dataset=identity, _stamp=path.stat().st_mtime_ns))
             except FileNotFoundError:
                 self.missing.append(entry["id"])
 
@@ -167,4 +171,4 @@ class Dataset(list[Clip]):
 
 def open_dataset(folder: str | os.PathLike[str]) -> Dataset:
     """Shards are opened only when their frames are read."""
-    return Dataset(Path(folder).expanduser().absolute())
+    return Dataset(Path(os.path.expanduser(folder)).absolute())

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from sensors.arrays import Array
 FORMAT_VERSION = 1
 SEAL_BYTES = 512  # HDF5's user block, which the library leaves alone
 _SEAL_PREFIX = b"simgen sha256 "
+FOREIGN = "of another clip or dataset"
 INDEX = np.dtype([("start", "<i8"), ("stop", "<i8"), ("crc32", "<u4")])
 
 
@@ -40,14 +42,19 @@ def check_version(version: int, path: Path) -> None:
         )
 
 
-def fault_of(path: Path) -> str | None:
+def fingerprint(scenario: Mapping[str, Any]) -> int:
+    """The same for a dataset and its shards, however far it has been extended."""
+    return isal_zlib.crc32(json.dumps({**scenario, "clips": None}, sort_keys=True).encode())
+
+
+def fault_of(path: Path, dataset: int) -> str | None:
     """What is wrong with a shard, by a check of every byte; None when nothing is."""
     if not path.is_file():
         return "missing"
     with path.open("rb") as file:
         if file.read(SEAL_BYTES).rstrip(b"\0") != seal_of(file):
             return "truncated or altered"
-    return None
+    return None if Shard(path).belongs_to(dataset) else FOREIGN
 
 
 def _inflated(data: h5py.Dataset, start: int, stop: int) -> Array:
@@ -75,7 +82,14 @@ class Shard:
         self._tables: dict[str, tuple[Any, Array]] = {}
 
     def describe(self, name: str) -> Any:
-        return json.loads(self.file.attrs[name])
+        try:
+            return json.loads(self.file.attrs[name])
+        except (OSError, KeyError, RuntimeError, ValueError) as error:
+            raise self._damaged(error) from None
+
+    def belongs_to(self, dataset: int) -> bool:
+        """Shards of different datasets have the same names, so a copy can put one in the wrong place."""
+        return self.describe("clip")["id"] == self.path.stem and fingerprint(self.describe("scenario")) == dataset
 
     def rows(self, table: str, frame: int, keep: bool = False) -> Array:
         """One frame's rows. With `keep`, the whole table is read once, which suits small ones."""

@@ -64,6 +64,7 @@ def test_files_as_people_save_them_give_the_same_scenario(tmp_path, text):
         ("rig:\n  sensors:\n    lidr: null", 3, "rig.sensors.lidr", "did you mean lidar"),
         ("rig: {sensors: {lidar: {rays_per_second: 1e9}}}", 1, "rig.sensors.lidar.rays_per_second", "4,000,000"),
         ("rig: {sensors: {rgb: {distortion: [-2, 0]}}}", 1, "rig.sensors.rgb", "folds"),
+        ("rig: {sensors: {ir: {position_m: [0, 0, -2]}}}", 1, "rig.sensors.ir.position_m", "underground"),
         ("towns: Town01\nsplit: {by: town}", 2, "split.by", "three towns"),
         ("seed: 1\nextends: nowhere.yaml", 2, "extends", "no file"),
         ("extends: s.yaml", 1, "extends", "loop"),

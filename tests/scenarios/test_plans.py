@@ -75,7 +75,7 @@ def test_the_papers_statistics():
                     )
                 )
     distance, score, _, pitch, roll = np.vstack(rows).T
-    assert ((distance > 20) & (distance < 60)).mean() > 0.85
+    assert distance.min() > 19.5 and distance.max() < 60.5 and distance.std() > 8
     assert min(np.ptp(np.quantile(angle, (0.025, 0.975))) for angle in (pitch, roll)) > 35
     levels = Counter(map(difficulty.level, score))
     assert min(levels[level] for level in ("easy", "moderate", "hard")) > len(score) / 5

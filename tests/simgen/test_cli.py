@@ -8,6 +8,8 @@ import cv2
 import pytest
 from click.testing import CliRunner
 
+from scenarios.forecast import expected_clip_bytes
+from scenarios.loading import load_scenario
 from simgen.cli import main
 from tests.processes import ROOT, run
 
@@ -33,6 +35,10 @@ def test_a_printed_preset_is_a_scenario(tmp_path):
     assert "1,344 (train 960, val 192, test 192)" in report and "403,200" in report
     shares = {line.split()[0]: int(line.split()[1].rstrip("%,")) for line in report.splitlines()[-5:]}
     assert shares["rgb"] > 95 and shares["lidar"] > 80 and 5 < shares["radar"] < 40
+
+
+def test_the_forecast_of_size_is_near_the_truth(smoke):
+    assert 0.6 < expected_clip_bytes(load_scenario("smoke")) / smoke[0].path.stat().st_size < 1.6
 
 
 def test_info_preview_and_doctor(smoke, tmp_path):
@@ -62,6 +68,8 @@ def test_info_preview_and_doctor(smoke, tmp_path):
         (["generate", "smoke", "--workers", "0"], "workers"),
         (["generate", "smoke", "--part", "3/2"], "from 1 to N"),
         (["generate", "smoke", "--carla", "127.0.0.1:1"], "--backend carla"),
+        (["generate", "smoke", "--set", "weathers.0.wetness=1"], "set whole"),
+        (["generate", "~nobody-here/x.yaml"], "no file"),
         (["preview", "."], ".png"),
     ],
 )

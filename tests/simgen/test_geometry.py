@@ -101,6 +101,17 @@ def test_boxes_are_the_bounds_of_their_masks(clip, name):
         np.testing.assert_allclose(pose, frame.objects[box.track_id - 1].world_from_object, atol=1e-9)
 
 
+def test_a_drone_far_under_a_pixel_is_seen_steadily_with_its_true_area(stage):
+    settings = only("rgb") | {"ideal": True, "drones.count": 1, "drones.airframes": "phantom_4", "rig.height_m": 100}
+    settings |= {"rig.pitch_deg": 30}
+
+    def areas(distance_m):
+        clip = record(stage, settings, lambda recording: [(ahead(recording, distance_m), (0.3, 0.2, 0.1))])
+        return np.array([frame["rgb"].boxes[0].area_px for frame in clip]) * distance_m**2
+
+    np.testing.assert_allclose(areas(300), areas(8).mean(), rtol=0.35)  # a fifth of a pixel across
+
+
 def test_the_picture_shows_a_drone_where_its_mask_is(stage):
     settings = only("rgb", "ir") | {
         "ideal": True,

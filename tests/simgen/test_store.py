@@ -12,7 +12,7 @@ import pytest
 
 import simgen
 from sensors.dvs.reading import EVENT
-from simgen.store.shard import Shard, fault_of
+from simgen.store.shard import Shard, fault_of, fingerprint
 from simgen.store.writer import write_shard
 from tests.processes import ROOT
 
@@ -122,7 +122,7 @@ def test_no_flipped_byte_is_read_in_silence(smoke, tmp_path):
     for place in places.tolist():
         path = shutil.copytree(smoke.folder, tmp_path / str(place)) / "shards" / smoke[0].path.name
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :])
-        assert fault_of(path)
+        assert fault_of(path, fingerprint(smoke.scenario)) == "truncated or altered"
         try:
             assert everything(path.parents[1]) == truth
         except simgen.ShardError:

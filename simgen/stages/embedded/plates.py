@@ -20,7 +20,7 @@ from simgen.stages.embedded.patterns import Season
 from simgen.stages.embedded.scenery import Scenery
 from simgen.stages.embedded.shading import Shader
 from simgen.stages.embedded.sky import Clouds, Skies
-from simgen.stages.embedded.textures import surface_noise
+from simgen.stages.embedded.textures import fractal_noise, surface_noise
 from simgen.stages.interface import Mounted
 
 _SAMPLES = {"colour": 4, "luminance": 2, "thermal": 2}
@@ -43,19 +43,17 @@ def _clouded(clear_sky: list[Jit], eye: Eye, clouds: Clouds, drift: Jit) -> list
 
 
 @jit.kernel
-def _animate(layers: _Layers, width: Jit, phases: Jit, skies: list[list[Jit]], between: Jit) -> list[Jit]:
+def _animate(layers: _Layers, phases: Jit, skies: list[list[Jit]], between: Jit) -> list[Jit]:
     pixel = dr.arange(mi.UInt32, dr.width(layers.sway_px))
 
     def swayed() -> list[Jit]:
-        """Two waves of gusts run through the crowns."""
-        row, column = map(mi.Float, jit.divide(pixel, width))
-        waves = dr.sin(phases + mi.Vector2f(0.05 * column + 0.11 * row, 0.13 * row - 0.09 * column))
-        shift = layers.sway_px * dr.mean(waves)
+        """Two slow waves, whose phases differ from bough to bough as their reach does."""
+        shift = layers.sway_px * dr.mean(dr.sin(phases + mi.Vector2f(5, -3) * layers.sway_px))
         left = mi.UInt32(mi.Int32(pixel) + mi.Int32(dr.floor(shift)))
         pairs = [[dr.gather(mi.Float, plane, left + step) for step in (0, 1)] for plane in layers.land]
         return [dr.lerp(*pair, shift - dr.floor(shift)) for pair in pairs]
 
-    *land, sky_share = dr.if_stmt((), layers.sway_px > 0, swayed, lambda: [mi.Float(plane) for plane in layers.land])
+    *land, sky_share = dr.if_stmt((), layers.sway_px != 0, swayed, lambda: [mi.Float(plane) for plane in layers.land])
     return [
         plane + sky_share * (early + between * (late - early)) for plane, early, late in zip(land, *skies, strict=True)
     ]
@@ -88,7 +86,7 @@ class Plates:
         self.drawn_skies = {n: self.drawn_skies.get(n) or self._sky_at(n * self.sky_step_s) for n in (step, step + 1)}
         phases = jit.uniform(2 * np.pi * (np.array(_SWAY_HZ) * time_s % 1))
         skies = list(self.drawn_skies.values())
-        planes = _animate(self.layers, self.eye.grid.width, phases, skies, jit.uniform(between))
+        planes = _animate(self.layers, phases, skies, jit.uniform(between))
         return Plate(self.range_m, self.surface, tuple(map(self._picture, planes)), holds=frozenset({"air", "optics"}))
 
     def _sky_at(self, time_s: float) -> list[Jit]:
@@ -139,4 +137,5 @@ class Plates:
         reach_px = np.minimum(reach_px, _MOST_SWAY_PX) * (self.surface == Surface.FOLIAGE)
         reach_px = cv2.blur(cv2.dilate(reach_px.astype(np.float32), np.ones((3, 3))), (5, 5))
         reach_px[reach_px < 0.05] = reach_px[:, :3] = reach_px[:, -3:] = 0
-        return jit.upload(reach_px)
+        boughs = cv2.resize(fractal_noise(128, 5, 1.0, 16), reach_px.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return jit.upload(reach_px * boughs.clip(-1, 1))

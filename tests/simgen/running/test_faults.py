@@ -154,6 +154,15 @@ def test_damaged_shards_are_named_never_read_and_made_again(job, unbroken, expec
     assert contents(folder) == expected and run("verify", folder).returncode == 0
 
 
+def test_a_whole_shard_of_another_dataset_is_named_not_read_and_not_deleted(job, unbroken, smoke, tmp_path):
+    folder = shutil.copytree(unbroken, tmp_path / "copy")
+    stranger = shutil.copy(smoke[0].path, simgen.open_dataset(folder)[0].path)
+    assert f"{stranger.name}: of another" in run("verify", folder).stdout
+    with pytest.raises(simgen.ShardError, match="of another"):
+        simgen.open_dataset(folder)[0][0].objects  # noqa: B018
+    assert run(*job, "--out", folder).returncode == 2 and stranger.read_bytes() == smoke[0].path.read_bytes()
+
+
 def test_without_llvm_the_message_says_how_to_install_it(tmp_path):
     environment = os.environ | {"DRJIT_LIBLLVM_PATH": str(tmp_path / "none.so"), "CUDA_VISIBLE_DEVICES": ""}
     result = run("generate", "smoke", "--out", tmp_path / "new", env=environment)

@@ -97,7 +97,7 @@ def test_without_the_extra_both_commands_say_what_to_install(server, tmp_path):
     for command in (["doctor"], ["generate", "smoke", "--out", tmp_path / "out", "--backend", "carla"]):
         command = [tmp_path / "env/bin/python", "-m", "simgen", *command, "--carla", server.address]
         run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-        assert run.returncode == 1 and "Error: the CARLA back end needs its extra" in run.stderr
+        assert run.returncode == 1 and "Error: CARLA needs its extra" in run.stderr
         assert "pip install '.[carla]'" in run.stderr
 
 
