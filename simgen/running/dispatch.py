@@ -1,7 +1,7 @@
 """Feeds clips to workers, tries failed ones again, and shows one progress bar."""
 
 import sys
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Condition, Event
@@ -36,10 +36,14 @@ def say(message: str, progress: bool) -> None:
 
 
 class Dispatcher:
-    """A queue of clips, with one thread to feed each worker."""
+    """The clips that are left, with one thread to feed each worker."""
 
     def __init__(self, plans: list[ClipPlan], frames: int, progress: bool) -> None:
-        self.queue, self.frames, self.progress = deque(plans), frames, progress
+        self.frames, self.progress = frames, progress
+        self.queues: dict[str, deque[ClipPlan]] = defaultdict(deque)  # by town
+        for plan in plans:
+            self.queues[plan.town].append(plan)
+        self.town_of: dict[Worker, str] = {}
         self.attempts: Counter[str] = Counter()
         self.done: dict[str, Done] = {}
         self.failures: dict[str, Failed] = {}
@@ -71,25 +75,32 @@ class Dispatcher:
         kind = InputError if all(failed.bad_input for failed in self.failures.values()) else RunError
         return kind("\n".join([left, *lines[:_FAILURES_SHOWN]]))
 
-    def _next(self) -> ClipPlan | None:
+    def _waiting(self) -> bool:
+        return any(self.queues.values())
+
+    def _next(self, worker: Worker) -> ClipPlan | None:
+        """Changing town is slow, so a worker stays in its own, and then goes where there is most to do."""
         with self.changed:
             # A clip that is under way may yet come back.
-            self.changed.wait_for(lambda: self.queue or not self.under_way)
-            if self.stopping.is_set() or not self.queue:
+            self.changed.wait_for(lambda: self._waiting() or not self.under_way)
+            if self.stopping.is_set() or not self._waiting():
                 return None
+            if not self.queues.get(self.town_of.get(worker, "")):
+                there = Counter(self.town_of.values())
+                self.town_of[worker] = max(self.queues, key=lambda town: len(self.queues[town]) / (1 + there[town]))
             self.under_way += 1
-            return self.queue.popleft()
+            return self.queues[self.town_of[worker]].popleft()
 
     def _feed(self, worker: Worker) -> None:
         in_a_row = 0
-        while in_a_row < _FAILURES_IN_A_ROW and (plan := self._next()):
+        while in_a_row < _FAILURES_IN_A_ROW and (plan := self._next(worker)):
             outcome: Done | Failed = Failed("interrupted")
             try:
                 outcome = self._record(worker, plan)
             finally:
                 self._settle(plan, outcome)
             in_a_row = in_a_row + 1 if isinstance(outcome, Failed) and not outcome.bad_input else 0
-            if in_a_row and self.queue:  # gives a server time to come back, and other workers the first pick
+            if in_a_row and self._waiting():  # gives a server time to come back, and other workers the first pick
                 self.stopping.wait(_FIRST_PAUSE_S * 2 ** (in_a_row - 1))
 
     def _settle(self, plan: ClipPlan, outcome: Done | Failed) -> None:
@@ -105,7 +116,7 @@ class Dispatcher:
                     self.stopping.set()
                 if not (outcome.bad_input or self.attempts[plan.id] == ATTEMPTS or self.stopping.is_set()):
                     say(f"{plan.id}: {outcome.message.splitlines()[-1]}; it will be tried again", self.progress)
-                    self.queue.append(plan)
+                    self.queues[plan.town].append(plan)
             self.changed.notify_all()
 
     def _record(self, worker: Worker, plan: ClipPlan) -> Done | Failed:

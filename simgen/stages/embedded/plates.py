@@ -31,32 +31,31 @@ _SWAY_M_PER_MPS, _SWAY_HZ, _MOST_SWAY_PX = 0.018, (0.43, 0.71), 2.0
 
 @dataclass
 class _Layers:
-    land: list[Jit]  # weighted by its share of each pixel; the last plane is the sky's share
-    sway_px: Jit  # how far foliage slides sideways
+    land: list[Jit]  # weighted by its share of each pixel
+    sky_share: Jit
+    clear_sky: list[Jit]
 
 
 @jit.kernel
-def _clouded(clear_sky: list[Jit], eye: Eye, clouds: Clouds, drift: Jit) -> list[Jit]:
-    clear, direction = mi.Vector3f(clear_sky * (3 // len(clear_sky))), eye.direction()
+def _with_sky(layers: _Layers, eye: Eye, clouds: Clouds, drift: Jit) -> list[Jit]:
+    clear = mi.Vector3f(layers.clear_sky * (3 // len(layers.land)))
+    direction = eye.direction()
     sky = dr.if_stmt((), direction.z > -0.02, lambda: clouds.over(clear, direction, drift), lambda: clear)
-    return list(sky)[: len(clear_sky)]
+    return [plane + layers.sky_share * sky[channel] for channel, plane in enumerate(layers.land)]
 
 
 @jit.kernel
-def _animate(layers: _Layers, phases: Jit, skies: list[list[Jit]], between: Jit) -> list[Jit]:
-    pixel = dr.arange(mi.UInt32, dr.width(layers.sway_px))
-
+def _animate(early: list[Jit], late: list[Jit], between: Jit, sway_px: Jit, phases: Jit) -> list[Jit]:
     def swayed() -> list[Jit]:
         """Two slow waves, whose phases differ from bough to bough as their reach does."""
-        shift = layers.sway_px * dr.mean(dr.sin(phases + mi.Vector2f(5, -3) * layers.sway_px))
+        shift = sway_px * dr.mean(dr.sin(phases + mi.Vector2f(5, -3) * sway_px))
         left = mi.UInt32(mi.Int32(pixel) + mi.Int32(dr.floor(shift)))
-        pairs = [[dr.gather(mi.Float, plane, left + step) for step in (0, 1)] for plane in layers.land]
+        pairs = [[dr.gather(mi.Float, plane, left + step) for step in (0, 1)] for plane in early]
         return [dr.lerp(*pair, shift - dr.floor(shift)) for pair in pairs]
 
-    *land, sky_share = dr.if_stmt((), layers.sway_px != 0, swayed, lambda: [mi.Float(plane) for plane in layers.land])
-    return [
-        plane + sky_share * (early + between * (late - early)) for plane, early, late in zip(land, *skies, strict=True)
-    ]
+    pixel = dr.arange(mi.UInt32, dr.width(sway_px))
+    moved = dr.if_stmt((), sway_px != 0, swayed, lambda: [mi.Float(plane) for plane in early])
+    return [dr.maximum(m + between * (b - a), 0) for m, a, b in zip(moved, early, late, strict=True)]
 
 
 class Plates:
@@ -70,27 +69,28 @@ class Plates:
         self.range_m, self.surface = self._picture(geometry.range_m), self._picture(geometry.surface).astype(np.uint8)
         self.still = Plate(self.range_m, self.surface, cos_incidence=self._picture(geometry.cos_incidence))
         self.layers = None
-        self.drawn_skies: dict[float, list[Jit]] = {}
+        self.drawn: dict[float, list[Jit]] = {}
         drift_px_s = (
             skies.fastest_drift_rad_s(world_from_sensor[2, 2], self.grid.half_angles_rad[1]) * self.grid.cells_per_rad
         )
         self.sky_step_s = float(np.clip(_SKY_STEP_PX / (drift_px_s + 1e-9), *_SKY_STEP_S))
         if isinstance(sensor.settings, CameraSettings):
             self.layers = self._trace(sensor.settings, geometry, season, weather)
+            self.sway_px = self._sway(weather)
 
     def at(self, time_s: float) -> Plate:
         if self.layers is None:
             return self.still
         # Clouds are soft and slow, so they are drawn each time they have moved a little, and blended between.
         step, between = divmod(time_s / self.sky_step_s, 1)
-        self.drawn_skies = {n: self.drawn_skies.get(n) or self._sky_at(n * self.sky_step_s) for n in (step, step + 1)}
+        self.drawn = {n: self.drawn.get(n) or self._draw(n * self.sky_step_s) for n in (step, step + 1)}
         phases = jit.uniform(2 * np.pi * (np.array(_SWAY_HZ) * time_s % 1))
-        skies = list(self.drawn_skies.values())
-        planes = _animate(self.layers, phases, skies, jit.uniform(between))
+        planes = _animate(self.drawn[step], self.drawn[step + 1], jit.uniform(between), self.sway_px, phases)
         return Plate(self.range_m, self.surface, tuple(map(self._picture, planes)), holds=frozenset({"air", "optics"}))
 
-    def _sky_at(self, time_s: float) -> list[Jit]:
-        return _clouded(self.clear_sky, self.eye, self.clouds, jit.uniform(self.skies.drift(time_s)))
+    def _draw(self, time_s: float) -> list[Jit]:
+        assert self.layers
+        return _with_sky(self.layers, self.eye, self.clouds, jit.uniform(self.skies.drift(time_s)))
 
     def _picture(self, values: Jit) -> Array:
         return jit.download(values, self.grid.height, self.grid.width)
@@ -119,8 +119,7 @@ class Plates:
         self.clouds = replace(
             clouds, shaded=tone(clouds.shaded), bright=tone(clouds.bright), airlight=tone(clouds.airlight)
         )
-        self.clear_sky = softened(in_band(clear))
-        return _Layers(softened([*in_band(land), sky_share]), self._sway(weather))
+        return _Layers(softened(in_band(land)), softened([sky_share])[0], softened(in_band(clear)))
 
     def _lamps_in_sight(self) -> tuple[Jit, Jit]:
         lamps = np.array(self.scenery.town.lamps)
