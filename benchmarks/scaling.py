@@ -18,7 +18,7 @@ def measure(workers, **overrides):
 
 
 if __name__ == "__main__":
-    one, two = (measure(workers, towns="Town03", clips=1)[0] for workers in (1, 2))
+    one, two = (measure(workers, towns=["Town03", "Town07"], clips=1)[0] for workers in (1, 2))
     print(f"1 worker: {one:.1f} frames a second; 2 workers: {two:.1f}, {two / one:.2f} times as many")
     for duration_s in (20, 200):
         fps, peaks = measure(1, towns="Town10HD", weathers="rain_night", clips=1, duration_s=duration_s)

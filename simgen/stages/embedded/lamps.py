@@ -6,6 +6,7 @@ import mitsuba as mi
 from sensors import jit
 from sensors.air import transmission
 from sensors.arrays import Jit
+from sensors.surfaces import Surface
 from simgen.stages.embedded.eye import Eye, Geometry
 from simgen.stages.embedded.patterns import Look
 from simgen.stages.embedded.scenery import FAR_M, LAMPS_PER_POINT, Hit, Scenery
@@ -27,8 +28,11 @@ def lamplight(scenery: Scenery, hit: Hit, look: Look, direction: Jit, night: Jit
         # Fading out hides where a lamp stops being one of the nearest.
         fading = (1 - jit.smoothstep(0.5, 1, distance_m / _REACH_M)) / (dr.square(distance_m) + 1)
         arriving = dr.select(cosine > 0, night * candela * downward * fading, 0)
+        # In a crown rays are dear, so all but the nearest lamp are taken to be half hidden.
+        in_crown = (look.surface == int(Surface.FOLIAGE)) & (rank > 0)
+        arriving *= dr.select(in_crown, 0.5, 1.0)
         # Faint light casts faint shadows, which are not worth a ray.
-        shadow = dr.select(shadows, jit.smoothstep(*_SHADOWS_FROM_LUX, arriving.y * cosine), 0)
+        shadow = dr.select(shadows & ~in_crown, jit.smoothstep(*_SHADOWS_FROM_LUX, arriving.y * cosine), 0)
         arriving *= 1 - dr.select(scenery.blocked(hit.just_outside, to_lamp, distance_m - 0.5, shadow > 0), shadow, 0)
         wet_shine = 6 * dr.minimum(look.mirror, 0.03) * glint(look.normal, direction, to_lamp, 140)
         return rank + 1, lux + arriving * cosine, glints + arriving * wet_shine
