@@ -24,4 +24,4 @@ if __name__ == "__main__":
         fps, peaks = measure(1, towns="Town10HD", weathers="rain_night", clips=1, duration_s=duration_s)
         print(f"one clip of {duration_s} s: {fps:.1f} frames a second, {peaks[-1]:.2f} GB")
     _, peaks = measure(1, clips=4, duration_s=0.2)
-    print("after " + ", ".join(f"{clips} clips: {peaks[clips - 1]:.2f} GB" for clips in (1, 10, 32, 64, 100, 128)))
+    print("after " + ", ".join(f"{clips} clips: {max(peaks[:clips]):.2f} GB" for clips in (1, 32, 64, 128)))

@@ -11,6 +11,7 @@ from typing import IO, Any, cast
 from scenarios.plans import ClipPlan
 from simgen.running.worker import Done, Failed, Setup
 
+CLIPS_PER_PROCESS = 32  # a heap that holds one town after another slowly fragments
 _GRACE_S = 20
 # On Ctrl-C the parent decides, and sends SIGTERM.
 _SERVE = "import signal as s; s.signal(s.SIGINT, s.SIG_IGN); from simgen.running.worker import serve; serve()"
@@ -24,10 +25,10 @@ WORKER_ENVIRONMENT = {
 
 
 class LocalWorker:
-    """A handle on a worker process, which is started again if it dies."""
+    """A handle on a worker process, which is started again if it dies and after every few dozen clips."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self._closed = setup, False
+        self.setup, self._closed, self._clips = setup, False, 0
         self._start()
 
     def ready(self) -> str | Failed:
@@ -35,11 +36,14 @@ class LocalWorker:
         return self._receive()
 
     def record(self, plan: ClipPlan, on_frames: Callable[[int], None]) -> Done | Failed:
+        if self._clips == CLIPS_PER_PROCESS:
+            self._stop()
         if self.process.poll() is not None and not self._closed:
             self._start()
             if isinstance(greeting := self.ready(), Failed):
                 self.process.wait()
                 return greeting
+        self._clips += 1
         self._send(plan)
         while isinstance(reply := self._receive(), int):
             on_frames(reply)
@@ -47,6 +51,9 @@ class LocalWorker:
 
     def close(self) -> None:
         self._closed = True
+        self._stop()
+
+    def _stop(self) -> None:
         self.process.terminate()
         with suppress(BrokenPipeError):
             cast(IO[bytes], self.process.stdin).close()
@@ -60,6 +67,7 @@ class LocalWorker:
         command = [sys.executable, "-P", "-c", _SERVE]
         environment = os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        self._clips = 0
         self._send(self.setup)
 
     def _send(self, message: Any) -> None:

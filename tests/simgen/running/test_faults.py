@@ -10,6 +10,7 @@ import h5py
 import pytest
 
 import simgen
+from simgen.running import pool
 from tests.processes import ROOT, SIMGEN, contents, in_namespaces, members, run, start, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
@@ -26,6 +27,14 @@ def only_shards(folder):
 def test_two_workers_give_the_same_data_as_one(job, expected, tmp_path):
     assert run(*job, "--out", tmp_path, "--workers", 2).returncode == 0
     assert contents(tmp_path) == expected and len(set(expected.values())) == 4
+
+
+def test_workers_are_replaced_after_some_clips_with_no_change_of_data(job, expected, tmp_path, monkeypatch):
+    started, start_process = [], pool.LocalWorker._start
+    monkeypatch.setattr(pool, "CLIPS_PER_PROCESS", 3)
+    monkeypatch.setattr(pool.LocalWorker, "_start", lambda worker: started.append(start_process(worker)))
+    simgen.generate("smoke", tmp_path, overrides=job[3::2], workers=1, progress=False)
+    assert len(started) == 2 and contents(tmp_path) == expected
 
 
 def test_parts_and_whole_runs_share_a_folder(job, expected, tmp_path):
