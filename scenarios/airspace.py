@@ -49,11 +49,12 @@ class Airspace:
 def open_views(scenario: Scenario, site: Site, rng: np.random.Generator) -> list[Airspace]:
     """The rig turned each way that leaves room to fly, in random order."""
     rig, keep_out = scenario.rig, site.heights.widened(3 * CLEARANCE_M)
-    position_m, grid = np.add(site.ground_m, (0, 0, rig.height_m)), rig.lead.grid(scenario.rate_hz)
+    lead = rig.sensors[rig.lead]
+    position_m, grid = np.add(site.ground_m, (0, 0, rig.height_m)), lead.grid(scenario.rate_hz)
     views, room = [], []
     for yaw_deg in (rng.permutation(_HEADINGS) + rng.random()) * 360 / _HEADINGS:
         world_from_rig = frames.pose(frames.rotation(yaw_deg, rig.pitch_deg), position_m)
-        view = Airspace(world_from_rig, world_from_rig @ rig.lead.rig_from_sensor, grid, site.heights, keep_out)
+        view = Airspace(world_from_rig, world_from_rig @ lead.rig_from_sensor, grid, site.heights, keep_out)
         points = view.eye_m + view.sight_lines(96, rng) * rng.uniform(*scenario.drones.path.range_m, (96, 1))
         views.append(view)
         room.append((view.free(points) & view.seen(points)).mean())

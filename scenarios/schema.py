@@ -88,10 +88,10 @@ class Rig(Settings):
         return sensors
 
     @property
-    def lead(self) -> SensorSettings:
-        """The first camera, or without one the first sensor: flights stay in its view."""
-        cameras = (sensor for sensor in self.sensors.values() if isinstance(sensor, CameraSettings))
-        return next(cameras, next(iter(self.sensors.values())))
+    def lead(self) -> str:
+        """The name of the first camera, or without one of the first sensor: flights stay in its view."""
+        cameras = (name for name, sensor in self.sensors.items() if isinstance(sensor, CameraSettings))
+        return next(cameras, next(iter(self.sensors)))
 
 
 def _sensor(name: str, keys: Any) -> SensorSettings:

@@ -68,7 +68,7 @@ class Recording:
                 name: model_class(s.kind)(s, grid, medium, lighting, scenario.ideal, seed_for(plan.seed, name))
                 for name, (s, grid) in self.sensors.items()
             }
-        lead = next(name for name, sensor in scenario.rig.sensors.items() if sensor is scenario.rig.lead)
+        lead = scenario.rig.lead
         for tick, plates in timed.each("plates", FrameController(self.stage, self.sensors).frames(self._ticks())):
             with timed("motion and labels"):
                 moment = Moment(cast, tick.time_ns * 1e-9)

@@ -22,9 +22,13 @@ from simgen.store.shard import FORMAT_VERSION, fault_of, fingerprint
 _LOCK, _DRAFT = ".dataset.lock", ".dataset.partial"
 
 
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())
+
+
 def check_folder(folder: Path, scenario: Scenario, backend: str) -> None:
     """Refuse a folder that holds anything but this scenario's dataset, or fewer clips of it."""
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    existing = _nearest_existing(folder)
     if not existing.is_dir():
         raise InputError(f"{existing} is a file; give a folder")
     names = {path.name for path in folder.iterdir()} - {_LOCK, _DRAFT} if existing == folder else set()
@@ -60,7 +64,7 @@ def _brief(value: Any) -> str:
 
 
 def check_space(folder: Path, needed_bytes: float) -> None:
-    free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    free = shutil.disk_usage(_nearest_existing(folder)).free
     if needed_bytes > free:
         raise RunError(
             f"the clips need about {needed_bytes / 1e9:,.2f} GB, and {folder} has {free / 1e9:,.2f} GB free; "

@@ -75,6 +75,7 @@ def test_the_reader(smoke):
         and clip[-1].time_ns == 10**9
         and list(clip[0]) == ["rgb", "ir", "dvs", "lidar", "radar"]
     )
+    assert clip.details["id"] == clip.id and clip.details["conditions"]["sun_elevation_deg"] > 0
     frame = clip[7]
     for number, label in enumerate(frame.objects, start=1):
         distance_m = np.linalg.norm(label.world_from_object[:3, 3] - frame["rgb"].world_from_sensor[:3, 3])
