@@ -1,0 +1,1 @@
+"""PyTorch data sets, models, metrics and training, straight from shards."""
