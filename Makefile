@@ -32,7 +32,7 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.extras: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[carla,ray,train,dev]'
+	$(BIN)/pip install --quiet --editable '.[carla,ray,train,view,dev]'
 	@touch $@ .venv/.base
 
 # Blender's wheel needs Python 3.11 and its own NumPy.

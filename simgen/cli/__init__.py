@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
 import sys
+from importlib.metadata import entry_points
 from typing import Any
 
 import click
@@ -14,6 +15,23 @@ from simgen.cli.scenarios import check, generate, scenarios
 
 class _Commands(click.Group):
     """Exit status 2 for bad input and 1 for any other foreseen failure, with no traceback."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        self._add_plugins()
+        return super().list_commands(context)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in self.commands:
+            self._add_plugins()
+        return super().get_command(context, name)
+
+    def _add_plugins(self) -> None:
+        """Packages above this one add commands by an entry point. Ours run without them."""
+        for entry in entry_points(group="simgen.commands"):
+            try:
+                self.commands = {command.name: command for command in entry.load()} | dict(self.commands)
+            except ImportError as error:  # as when a user's own module has the package's name
+                click.echo(f"Warning: the commands of {entry.name} are left out: {error}", err=True)
 
     def invoke(self, context: click.Context) -> Any:
         try:

@@ -15,14 +15,20 @@ def _line(name: str, text: str) -> None:
     click.echo(f"{name:<9} {text}")
 
 
-_EXTRAS = {"carla": "--backend carla (Python 3.12 at most)", "ray": "--ray"}
+_EXTRAS = {
+    "carla": (["carla"], "--backend carla (Python 3.12 at most)"),
+    "ray": (["ray"], "--ray"),
+    "train": (["torch", "timm", "lightning"], "training the baselines"),
+    "view": (["rerun-sdk", "open3d"], "`simgen view` and Open3D clouds"),
+}
 
 
 def _extra(name: str) -> str:
+    packages, purpose = _EXTRAS[name]
     try:
-        return f"{version(name)} is installed"
+        return "installed: " + ", ".join(f"{package} {version(package)}" for package in packages)
     except PackageNotFoundError:
-        return f"not installed; for {_EXTRAS[name]}, in simgen's folder: pip install '.[{name}]'"
+        return f"not installed; for {purpose}, in simgen's folder: pip install '.[{name}]'"
 
 
 @click.command()

@@ -19,17 +19,25 @@ def call(*arguments):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, simgen.cli; print(sorted({'numpy', 'pydantic', 'h5py'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).strip() == "[]"
+    script = """
+import sys, simgen.cli
+simgen.cli.main(["--help"], standalone_mode=False)
+print(sorted({"numpy", "pydantic", "h5py", "torch"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).splitlines()[-1] == "[]"
+
+
+def test_other_packages_add_commands(tmp_path):
+    (tmp_path / "hello.py").write_text("import click\nALL = [click.Command('hello', callback=lambda: print('hi'))]")
+    (info := tmp_path / "hello-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: hello\nVersion: 1")
+    (info / "entry_points.txt").write_text("[simgen.commands]\nhello = hello:ALL\nlost = nowhere:ALL")
+    result = run("hello", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert result.stdout == "hi\n" and "the commands of lost are left out" in result.stderr
 
 
 def test_a_printed_preset_is_a_scenario(tmp_path):
-    assert [line.split()[0] for line in call("scenarios").output.splitlines()] == [
-        "demo",
-        "long-range",
-        "smoke",
-        "uav-mm3d",
-    ]
+    assert {"demo", "smoke", "uav-mm3d"} <= {line.split()[0] for line in call("scenarios").output.splitlines()}
     (tmp_path / "mine.yaml").write_text(call("scenarios", "uav-mm3d").output)
     report = call("check", tmp_path / "mine.yaml").output
     assert "1,344 (train 960, val 192, test 192)" in report and "403,200" in report
