@@ -5,23 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
-from scenarios.schema import Scenario
-from scenarios.sites import HeightMap, Site
+from scenarios.sites import HeightMap
 from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import Grid, in_view
 
 CLEARANCE_M = 1.0
-_HEADINGS = 24
 # Flights are centred within these shares of the lead sensor's width and height, from its top left.
 _CENTRES_FROM, _CENTRES_TO = (0.25, 0.2), (0.75, 0.8)
+_ELEVATIONS_RAD = (0.1, 0.9)  # and at these angles, all round a rig that has no field of view
 
 
 @dataclass(frozen=True)
 class Airspace:
     world_from_rig: Array
     world_from_lead: Array
-    grid: Grid
+    grid: Grid | None  # without one, everything is in view
     scenery: HeightMap
     keep_out: HeightMap
 
@@ -33,8 +32,21 @@ class Airspace:
     def _lead_from_world(self) -> Array:
         return frames.invert(self.world_from_lead)
 
+    @cached_property
+    def world_from_level(self) -> Array:
+        """The rig's frame without its pitch."""
+        left = self.world_from_rig[:3, 1]  # which even a pitch of 90 degrees leaves level
+        return frames.pose(np.column_stack([(left[1], -left[0], 0), left, (0, 0, 1)]), self.world_from_rig[:3, 3])
+
+    @property
+    def half_angles_rad(self) -> tuple[float, float]:
+        return self.grid.half_angles_rad if self.grid else (np.pi, np.pi / 2)
+
     def sight_lines(self, count: int, rng: np.random.Generator) -> Array:
         """Random directions well inside the view."""
+        if self.grid is None:
+            azimuth, elevation = rng.uniform(0, 2 * np.pi, count), rng.uniform(*_ELEVATIONS_RAD, count)
+            return frames.unit(np.column_stack([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)]))
         cells = rng.uniform(_CENTRES_FROM, _CENTRES_TO, (count, 2)) * (self.grid.width, self.grid.height)
         return np.stack(self.grid.ray(*cells.T), axis=-1) @ self.world_from_lead[:3, :3].T
 
@@ -42,20 +54,12 @@ class Airspace:
         return points_m[..., 2] - radius_m > self.keep_out.at(points_m) + CLEARANCE_M
 
     def seen(self, points_m: Array) -> Array:
+        if self.grid is None:
+            return np.ones(points_m.shape[:-1], bool)
         framed = in_view(self.grid, frames.transform(self._lead_from_world, points_m))
         return framed & self.scenery.clear_between(self.eye_m, points_m)
 
-
-def open_views(scenario: Scenario, site: Site, rng: np.random.Generator) -> list[Airspace]:
-    """The rig turned each way that leaves room to fly, in random order."""
-    rig, keep_out = scenario.rig, site.heights.widened(3 * CLEARANCE_M)
-    lead = rig.sensors[rig.lead]
-    position_m, grid = np.add(site.ground_m, (0, 0, rig.height_m)), lead.grid(scenario.rate_hz)
-    views, room = [], []
-    for yaw_deg in (rng.permutation(_HEADINGS) + rng.random()) * 360 / _HEADINGS:
-        world_from_rig = frames.pose(frames.rotation(yaw_deg, rig.pitch_deg), position_m)
-        view = Airspace(world_from_rig, world_from_rig @ lead.rig_from_sensor, grid, site.heights, keep_out)
-        points = view.eye_m + view.sight_lines(96, rng) * rng.uniform(*scenario.drones.path.range_m, (96, 1))
-        views.append(view)
-        room.append((view.free(points) & view.seen(points)).mean())
-    return [view for view, share in zip(views, room, strict=True) if share >= 0.7 * max(room)]
+    def open_share(self, level_m: Array) -> float:
+        """Of points in the level frame, those that are in free air and not behind scenery, whether framed or not."""
+        points_m = frames.transform(self.world_from_level, level_m)
+        return float((self.free(points_m) & self.scenery.clear_between(self.eye_m, points_m)).mean())

@@ -1,12 +1,30 @@
 """Field types of the schema: ranges, and lists that may be written as one value."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
 
 from scenarios.errors import choices
 from sensors.settings import Whole, canonical
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class KeyedError(ValueError):
+    """A fault among several keys, told of the one at `path` below the model that found it."""
+
+    def __init__(self, path: tuple[str | int, ...], message: str, model: type[BaseModel] | None = None) -> None:
+        super().__init__(message)
+        self.path, self.model = path, model
+
+
+def validated(model: type[_Model], keys: Any, path: tuple[str | int, ...]) -> _Model:
+    """Settings whose model was chosen by their `kind`. A fault among them is the cause of a `KeyedError`."""
+    try:
+        return model.model_validate(keys)
+    except ValidationError as error:
+        raise KeyedError(path, "", model) from error
 
 
 def _as_pair(value: Any) -> Any:

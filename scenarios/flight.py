@@ -1,27 +1,52 @@
 """Flight: a loop flown within an airframe's limits, and the attitude that this takes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import BSpline, CubicSpline
 
 from scenarios.airframes import GRAVITY_MPS2, Airframe
-from scenarios.paths import Loop
 from sensors import frames
 from sensors.arrays import Array, Triple
 
-_KNOT_S, _DEGREE, _MARGIN_S = 0.2, 5, 1.0
+KNOT_S, _DEGREE, _MARGIN_S = 0.2, 5, 1.0
+MOST_STRAIN = 0.99  # the rest is for the moments between samples
 _STATIONS = 256
+_YAW_RAD_S = 2.0
 _STRONGEST_WIND = 0.35  # of the top speed; nobody flies a toy in a gale
 _GUSTS_HZ = np.array([[0.23, 0.31, 0.17], [0.71, 0.59, 0.83]])
 
 
+class Loop(NamedTuple):
+    """Waypoints that close on themselves, each with the speed that is wanted there."""
+
+    points_m: Array
+    speeds_mps: Array
+
+
 def trajectory(controls_m: Array) -> BSpline:
     """Position against time: a quintic spline, so that acceleration and attitude are smooth."""
-    knots_s = (np.arange(len(controls_m) + _DEGREE + 1) - _DEGREE) * _KNOT_S - _MARGIN_S
+    knots_s = (np.arange(len(controls_m) + _DEGREE + 1) - _DEGREE) * KNOT_S - _MARGIN_S
     return BSpline(knots_s, controls_m, _DEGREE)
 
 
 def control_count(duration_s: float) -> int:
-    return int((duration_s + 2 * _MARGIN_S) / _KNOT_S) + _DEGREE + 1
+    return int((duration_s + 2 * _MARGIN_S) / KNOT_S) + _DEGREE + 1
+
+
+def control_times_s(numbers: Array) -> Array:
+    """When a trajectory passes each of these control points."""
+    return (numbers - (_DEGREE - 1) / 2) * KNOT_S - _MARGIN_S
+
+
+def yaws_along(controls_m: Array, first_rad: float) -> Array:
+    """Control points of a yaw that turns toward the way flown, and holds while the craft hardly moves."""
+    yaws_rad = [first_rad]
+    for step, (x, y, _) in enumerate(np.diff(controls_m, axis=0) / KNOT_S):
+        off_rad = (np.arctan2(y, x) - yaws_rad[-1] + np.pi) % (2 * np.pi) - np.pi
+        most_rad = _YAW_RAD_S * KNOT_S if step else np.pi
+        yaws_rad.append(yaws_rad[-1] + np.clip(off_rad, -most_rad, most_rad) * np.clip(np.hypot(x, y) - 0.3, 0, 1))
+    return np.r_[yaws_rad[1], yaws_rad[1:]]
 
 
 def felt_wind_mps(wind_mps: Triple, airframe: Airframe) -> Array:
@@ -69,9 +94,9 @@ def fly(loop: Loop, airframe: Airframe, wind_mps: Array, duration_s: float, rng:
         speed_mps = np.minimum.reduce([care**0.5 * wanted_mps, np.sqrt(turning_mps2 / curvature), climbing_mps])
         speed_mps = np.maximum(_reachable(speed_mps, distance_m, 0.6 * turning_mps2), 1.05 * airframe.min_speed_mps)
         arrival_s = np.r_[0, np.cumsum(2 * np.diff(distance_m) / (speed_mps[1:] + speed_mps[:-1]))]
-        times_s = (start * arrival_s[-1] + np.arange(control_count(duration_s)) * _KNOT_S) % arrival_s[-1]
+        times_s = (start * arrival_s[-1] + np.arange(control_count(duration_s)) * KNOT_S) % arrival_s[-1]
         controls_m = curve(CubicSpline(arrival_s, stations)(times_s))
-        if _within_limits(controls_m, airframe, wind_mps, duration_s):
+        if within_limits(controls_m, airframe, wind_mps, duration_s):
             return controls_m
     return None
 
@@ -85,15 +110,21 @@ def _reachable(speed_mps: Array, distance_m: Array, acceleration_mps2: float) ->
     return np.sqrt(np.minimum(speeding_up, slowing_down))[len(speed_mps) : 2 * len(speed_mps)]
 
 
-def _within_limits(controls_m: Array, airframe: Airframe, wind_mps: Array, duration_s: float) -> bool:
-    times_s, spline = np.arange(0, duration_s + _KNOT_S, _KNOT_S / 4), trajectory(controls_m)
+def strain(controls_m: Array, airframe: Airframe, wind_mps: Array, times_s: Array) -> Array:
+    """At each time, the largest share that is used of a limit: speed, climb, acceleration or tilt."""
+    spline = trajectory(controls_m)
     velocity, acceleration = spline(times_s, 1), spline(times_s, 2)
     air_velocity = velocity - gusting(wind_mps, spline(times_s), times_s)
     upright = frames.unit(thrust_mps2(acceleration, air_velocity, airframe.drag_per_m))[:, 2]
     used = (
-        np.linalg.norm(velocity, axis=1).max() / airframe.max_speed_mps,
-        np.abs(velocity[:, 2]).max() / airframe.max_climb_mps,
-        np.linalg.norm(acceleration, axis=1).max() / airframe.max_acceleration_mps2,
-        np.degrees(np.arccos(upright.min())) / airframe.max_tilt_deg,
+        np.linalg.norm(velocity, axis=1) / airframe.max_speed_mps,
+        np.abs(velocity[:, 2]) / airframe.max_climb_mps,
+        np.linalg.norm(acceleration, axis=1) / airframe.max_acceleration_mps2,
+        np.degrees(np.arccos(upright)) / airframe.max_tilt_deg,
     )
-    return max(used) < 0.99  # the rest is for the moments between these samples
+    return np.max(used, axis=0)
+
+
+def within_limits(controls_m: Array, airframe: Airframe, wind_mps: Array, duration_s: float) -> bool:
+    times_s = np.arange(0, duration_s + KNOT_S, KNOT_S / 4)
+    return bool(strain(controls_m, airframe, wind_mps, times_s).max() < MOST_STRAIN)

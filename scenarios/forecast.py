@@ -18,13 +18,13 @@ _LABEL_BYTES = 1500
 @dataclass(frozen=True)
 class Coverage:
     share: float  # of drone labels that are in a sensor's view and range
-    median_cells: float  # pixels or beams across a drone that is
+    median_cells: float  # pixels or beams across a drone that is; 0 for a sensor that has neither
 
 
 def expected_clip_bytes(scenario: Scenario) -> float:
     drones = scenario.drones
     area_m2 = np.mean([max(FLYERS[name].size_m) ** 2 for name in drones.airframes])
-    actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.path.range_m))
+    actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.distances_m))
     readings = sum(s.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) for s in scenario.sensors.values())
     return scenario.frames * (readings + _LABEL_BYTES)
 
@@ -43,10 +43,10 @@ def coverage(scenario: Scenario, plans: list[ClipPlan], clips: int = 24) -> dict
         return {}
     found = {}
     for name, sensor in scenario.sensors.items():
-        grid = sensor.grid(scenario.rate_hz)
+        grid = scenario.view_of(name)
         seen_from = frames.transform(frames.invert(sensor.rig_from_sensor), np.vstack(points))
         range_m = np.linalg.norm(seen_from, axis=1)
-        covered = in_view(grid, seen_from) & (range_m <= sensor.reach_m)
-        cells = (np.array(sizes) / range_m * grid.cells_per_rad)[covered]
+        covered = (range_m <= sensor.reach_m) & (grid is None or in_view(grid, seen_from))
+        cells = (np.array(sizes) / range_m * (grid.cells_per_rad if grid else 0))[covered]
         found[name] = Coverage(float(covered.mean()), float(np.median(cells)) if covered.any() else 0.0)
     return found

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from scenarios.documents import Document, KeyPath, dotted, parse
 from scenarios.errors import InputError, choices
-from scenarios.fields import known_name
-from scenarios.schema import PAPER_SENSORS, KeyedError, Scenario
+from scenarios.fields import KeyedError
+from scenarios.paths.kinds import PATHS, kind_of
+from scenarios.schema import PAPER_SENSORS, Scenario
 from scenarios.weathers import Weather
-from sensors.kinds import KINDS
 from sensors.settings import canonical
 
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
@@ -52,7 +53,7 @@ def load_scenario(source: str | Path, overrides: Overrides = (), backend: str = 
     try:
         return Scenario.model_validate(document.data, context=backend)
     except ValidationError as error:
-        path, problem = _first_fault(error, (), document)
+        path, problem = _first_fault(error, (), Scenario)
         raise InputError(f"{document.place(path)}: {dotted(path)}: {problem}") from None
 
 
@@ -90,10 +91,28 @@ def _with_ancestors(path: Path, children: tuple[Path, ...]) -> Document:
     return _inherit(document, _with_ancestors(parent_path, chain))
 
 
+def _value(document: Document, *path: str) -> Any:
+    value: Any = document.data
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def _sensors(document: Document) -> dict[str, Any]:
-    rig = document.data.get("rig")
-    sensors = rig.get("sensors") if isinstance(rig, dict) else None
+    sensors = _value(document, "rig", "sensors")
     return sensors if isinstance(sensors, dict) else {}
+
+
+def _change_path_kind(document: Document, base: Document) -> None:
+    """A path of another kind inherits only the keys that it has too."""
+    new, old = (_value(each, "drones", "path") for each in (document, base))
+    if isinstance(new, dict) and "kind" not in new and isinstance(old, list):
+        place = document.place(("drones", "path"))
+        raise InputError(f"{place}: drones.path: inherits a list of paths; give a whole list, or one path with `kind`")
+    if isinstance(new, dict) and "kind" in new and isinstance(old, dict):
+        with suppress(ValueError):  # the schema tells of an unknown kind
+            for key in PATHS[kind_of(old)].model_fields.keys() - PATHS[kind_of(new)].model_fields.keys():
+                old.pop(key, None)
 
 
 def _inherit(document: Document, base: Document) -> Document:
@@ -102,20 +121,21 @@ def _inherit(document: Document, base: Document) -> Document:
         if keys is None and name not in _sensors(base):
             path, known = ("rig", "sensors", name), choices(name, _sensors(base))
             raise InputError(f"{document.place(path)}: {dotted(path)}: no such sensor to remove; {known}")
+    _change_path_kind(document, base)
     return document.over(base)
 
 
-def _first_fault(error: ValidationError, above: KeyPath, document: Document) -> tuple[KeyPath, str]:
+def _first_fault(error: ValidationError, above: KeyPath, model: Any) -> tuple[KeyPath, str]:
     # A misspelt key is the likeliest cause of any other fault.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     path = (*above, *(key for key in fault["loc"] if key != "[key]"))
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, KeyedError) and isinstance(cause.__cause__, ValidationError):
-        return _first_fault(cause.__cause__, (*path, *cause.path), document)
+        return _first_fault(cause.__cause__, (*path, *cause.path), cause.model)
     if cause is not None:
         return (*path, *getattr(cause, "path", ())), str(cause)
     if fault["type"] == "extra_forbidden":
-        return path, f"unknown key; {choices(path[-1], _model_at(path[:-1], document).model_fields)}"
+        return path, f"unknown key; {choices(path[-1], _model_at(path[len(above) : -1], model).model_fields)}"
     problem = _WORDS.get(fault["type"], fault["msg"].replace("Input should", "must"))
     return path, problem if fault["type"] == "missing" else f"{problem} (got {_shown(fault['input'])})"
 
@@ -125,13 +145,9 @@ def _shown(value: Any) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def _model_at(path: KeyPath, document: Document) -> type[BaseModel]:
+def _model_at(path: KeyPath, model: Any) -> type[BaseModel]:
     if path[:1] == ("weathers",):
         return Weather
-    model: Any = Scenario
-    if path[:2] == ("rig", "sensors"):
-        kind = document.data["rig"]["sensors"][path[2]].get("kind", path[2])
-        model, path = KINDS[known_name(kind, KINDS, "sensor kind")].settings, path[3:]
     for key in path:
         model = model.model_fields[key].annotation
     return model

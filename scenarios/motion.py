@@ -8,19 +8,17 @@ from scipy.interpolate import BSpline
 
 from scenarios import flight
 from scenarios.airframes import FLYERS, Airframe
-from scenarios.airspace import Airspace, open_views
+from scenarios.airspace import CLEARANCE_M, Airspace
 from scenarios.errors import InputError
-from scenarios.paths import PATHS
+from scenarios.paths.ellipse import Ellipse
+from scenarios.paths.interface import Path, Sortie
 from scenarios.plans import ClipPlan, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
 from sensors import frames
 from sensors.arrays import Array
 
-SEPARATION_M = 0.5  # between the spheres round two actors
-_CHECK_S = 0.05
-_TRIES, _VIEWS_TRIED = 240, 3
-_SEEN_SHARE = {"drone": 0.85, "bird": 0.4}
+_HEADINGS, _VIEWS_TRIED = 24, 3
 _YAW_WANDER_RAD, _YAW_WANDER_HZ = 0.08, 0.11
 
 
@@ -44,6 +42,7 @@ class Motion:
     yaw_rad: Array
     faces_path: Array
     winged: Array
+    yaws_rad: BSpline | None = None  # in place of `yaw_rad`, where a nose follows a path that stops
 
     def world_from_rig(self, time_s: float) -> Array:
         return self.rig_pose
@@ -53,7 +52,7 @@ class Motion:
         air_velocity = velocity - flight.gusting(self.wind_mps, position, times_s[:, None])
         thrust = flight.thrust_mps2(acceleration, air_velocity, self.drag_per_m[:, None])
         sway = 2 * np.pi * _YAW_WANDER_HZ * times_s[:, None] + 2.4 * np.arange(len(self.yaw_rad))
-        yaw = self.yaw_rad + _YAW_WANDER_RAD * np.sin(sway)
+        yaw = (self.yaw_rad if self.yaws_rad is None else self.yaws_rad(times_s)) + _YAW_WANDER_RAD * np.sin(sway)
         held = np.stack([np.cos(yaw), np.sin(yaw), np.zeros_like(yaw)], axis=-1)
         along = np.where(self.winged[:, None], velocity - 0.5 * self.wind_mps, velocity * (1, 1, 0))
         heading = np.where(self.faces_path[:, None], along, held)
@@ -64,54 +63,71 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
     rng = np.random.default_rng(seed_for(plan.seed, "motion", site.number))
     airframes = [FLYERS[actor.model] for actor in plan.actors]
     winds = np.reshape([flight.felt_wind_mps(plan.conditions.wind_velocity_mps, a) for a in airframes], (-1, 3))
-    for airspace in open_views(scenario, site, rng)[:_VIEWS_TRIED]:
-        controls = _fly_all(scenario, airframes, winds, airspace, rng)
+    pairs = zip(plan.actors, airframes, strict=True)
+    paths = [_birds_path(scenario) if a.category == "bird" else scenario.drones.paths[actor.path] for actor, a in pairs]
+    drawn = [path for path, airframe in zip(paths, airframes, strict=True) if airframe.category == "drone"]
+    for airspace in _open_views(scenario, list(dict.fromkeys(drawn or scenario.drones.paths)), site, rng):
+        controls = _fly_all(scenario, paths, airframes, winds, airspace, rng)
         if controls is None:
             continue
-        ahead = airspace.world_from_rig[:3, 1]  # its left, which a pitch of 90 degrees leaves level
+        ahead = airspace.world_from_level[:3, 0]
         spread_rad = np.pi if scenario.drones.heading == "random" else 0.25
-        yaw_rad = np.arctan2(-ahead[0], ahead[1]) + rng.uniform(-spread_rad, spread_rad, len(airframes))
+        yaw_rad = np.arctan2(ahead[1], ahead[0]) + rng.uniform(-spread_rad, spread_rad, len(airframes))
         winged = np.array([airframe.min_speed_mps > 0 for airframe in airframes], bool)
         drag = np.array([airframe.drag_per_m for airframe in airframes])
-        faces_path = winged | (scenario.drones.heading == "path")
-        return Motion(airspace.world_from_rig, flight.trajectory(controls), winds, drag, yaw_rad, faces_path, winged)
+        along, hovers = scenario.drones.heading == "path", np.array([path.hovers for path in paths], bool)
+        yaws = None
+        if along and hovers.any():
+            yaws = flight.trajectory(np.transpose(list(map(flight.yaws_along, controls.swapaxes(0, 1), yaw_rad))))
+        positions, faces_path = flight.trajectory(controls), winged | (along & ~hovers)
+        return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws)
+    advice = ", ".join(dict.fromkeys(path.advice for path in drawn or paths))
     raise NoRoomError(
         f"{plan.id}: no room for {len(plan.actors)} flights in view, clear of the scenery and of each other; "
-        "widen drones.path.range_m, lower drones.count, or raise rig.height_m or rig.pitch_deg"
+        f"{advice}, lower drones.count, or raise rig.height_m or rig.pitch_deg"
     )
 
 
+def _birds_path(scenario: Scenario) -> Ellipse:
+    (near_m, far_m), path = scenario.drones.distances_m, scenario.drones.path
+    oval = path if isinstance(path, Ellipse) else Ellipse()
+    return oval.model_copy(update={"range_m": (max(near_m, 12), max(far_m, 40)), "speed_mps": (6, 14)})
+
+
+def _open_views(scenario: Scenario, paths: list[Path], site: Site, rng: np.random.Generator) -> list[Airspace]:
+    """The rig turned a few of the ways that leave room to fly, at random."""
+    rig, keep_out = scenario.rig, site.heights.widened(3 * CLEARANCE_M)
+    rig_from_lead, grid = rig.sensors[rig.lead].rig_from_sensor, scenario.view_of(rig.lead)
+    position_m = np.add(site.ground_m, (0, 0, rig.height_m))
+    views, room = [], []
+    for yaw_deg in (rng.permutation(_HEADINGS) + rng.random()) * 360 / _HEADINGS:
+        world_from_rig = frames.pose(frames.rotation(yaw_deg, rig.pitch_deg), position_m)
+        views.append(Airspace(world_from_rig, world_from_rig @ rig_from_lead, grid, site.heights, keep_out))
+        room.append(min(path.room(views[-1], rng) for path in paths))
+    return [view for view, share in zip(views, room, strict=True) if share >= 0.7 * max(room)][:_VIEWS_TRIED]
+
+
 def _fly_all(
-    scenario: Scenario, airframes: list[Airframe], winds: Array, airspace: Airspace, rng: np.random.Generator
+    scenario: Scenario,
+    paths: list[Path],
+    airframes: list[Airframe],
+    winds: Array,
+    airspace: Airspace,
+    rng: np.random.Generator,
 ) -> Array | None:
     """Control points (count, actors, 3). Each flight gives way to those planned before it."""
     duration_s = scenario.time_ns(scenario.frames) * 1e-9
-    times_s = np.arange(0, duration_s + _CHECK_S, _CHECK_S)
     controls = np.zeros((flight.control_count(duration_s), len(airframes), 3))
-    # The rig is the first thing to keep clear of.
-    taken = [(airspace.world_from_rig[:3, 3], 0.3)]
-    for index, airframe in enumerate(airframes):
-        radius_m, least_seen = float(np.linalg.norm(airframe.size_m)) / 2, _SEEN_SHARE[airframe.category]
-        path = scenario.drones.path
-        if airframe.category == "bird":
-            near_m, far_m = max(path.range_m[0], 12), max(path.range_m[1], 40)
-            path = path.model_copy(update={"range_m": (near_m, far_m), "speed_mps": (6, 14)})
-        for attempt in range(_TRIES):
-            if attempt % 20 == 0:
-                range_m = rng.uniform(*path.range_m)
-            loop = PATHS[path.kind](path, airframe, airspace, range_m, 1 - 0.7 * attempt / _TRIES, rng)
-            if not airspace.free(loop.points_m, radius_m).all() or airspace.seen(loop.points_m).mean() < least_seen:
-                continue
-            flown = flight.fly(loop, airframe, winds[index], duration_s, rng)
-            if flown is None:
-                continue
-            track = flight.trajectory(flown)(times_s)
-            # Two may close in between samples, by up to a sample's travel.
-            room_m = radius_m + SEPARATION_M + np.linalg.norm(np.diff(track, axis=0), axis=1).max() / 2
-            apart = all(np.linalg.norm(track - other, axis=1).min() > room_m + size for other, size in taken)
-            if apart and airspace.free(track, radius_m).all() and airspace.seen(track[::4]).mean() >= least_seen:
+    taken: list[tuple[Array, float]] = []
+    for index, path in enumerate(paths):
+        sortie = Sortie(airframes[index], airspace, winds[index], duration_s, taken, path in paths[:index])
+        for flown in path.flights(sortie, rng):
+            track_m, radius_m = sortie.track(flown)
+            if sortie.clear(track_m, radius_m) and (
+                not path.in_view or airspace.seen(track_m[::4]).mean() >= sortie.least_seen
+            ):
                 controls[:, index] = flown
-                taken.append((track, room_m - SEPARATION_M))
+                taken.append((track_m, radius_m))
                 break
         else:
             return None

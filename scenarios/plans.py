@@ -29,6 +29,7 @@ def split_of(position: int) -> str:
 class Actor:
     model: str
     lights: bool = False
+    path: int = 0  # its place in a list of paths
 
 
 @dataclass(frozen=True)
@@ -79,4 +80,6 @@ def _cast(scenario: Scenario, split: str, night: bool, rng: np.random.Generator)
     # No airframe repeats before all have flown, which keeps them balanced.
     models = np.resize(rng.permutation(names), drones).tolist()
     lit = (night & (rng.random(drones) < scenario.drones.lights)).tolist()
-    return (*map(Actor, models, lit), *map(Actor, rng.choice(list(BIRDS), birds).tolist()))
+    species = rng.choice(list(BIRDS), birds).tolist()
+    paths = [int(rng.choice(scenario.paths_for(model))) for model in models]
+    return (*map(Actor, models, lit, paths), *map(Actor, species))

@@ -7,15 +7,18 @@ from pydantic import (
     BeforeValidator,
     Field,
     SerializeAsAny,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from scenarios.airframes import AIRFRAMES, PAPER_AIRFRAMES
-from scenarios.fields import CountSpan, EachOnce, Span, known_name, one_or_many, within
+from scenarios.fields import CountSpan, EachOnce, KeyedError, known_name, one_or_many, validated, within
+from scenarios.paths.ellipse import Ellipse
+from scenarios.paths.interface import Path
+from scenarios.paths.kinds import Mix, path_or_mix
 from scenarios.weathers import WEATHERS, Weather
+from sensors.calibration import Grid
 from sensors.frames import rotation
 from sensors.kinds import KINDS
 from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, Whole
@@ -40,31 +43,26 @@ AirframeName = Annotated[str, BeforeValidator(lambda name: known_name(name, AIRF
 SensorName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
-class KeyedError(ValueError):
-    """A fault among several keys, told of the one at `path` below the model that found it."""
-
-    def __init__(self, path: tuple[str, ...], message: str) -> None:
-        super().__init__(message)
-        self.path = path
-
-
 class Split(Settings):
     by: Annotated[Literal["site", "town", "weather", "airframe"], AnyCase] = "site"
-
-
-class Ellipse(Settings):
-    kind: Annotated[Literal["ellipse"], AnyCase] = "ellipse"
-    waypoints: Annotated[CountSpan, within(6, 100)] = (15, 25)
-    range_m: Annotated[Span, within(2, 1500)] = (20, 60)
-    speed_mps: Annotated[Span, within(0.1, 60)] = (3, 18)
 
 
 class Drones(Settings):
     count: Annotated[CountSpan, within(0, 32)] = (1, 7)
     airframes: Annotated[tuple[AirframeName, ...], one_or_many(AIRFRAMES), EachOnce] = tuple(PAPER_AIRFRAMES)
-    path: Ellipse = Ellipse()
+    path: Annotated[SerializeAsAny[Path | Mix], BeforeValidator(path_or_mix)] = Ellipse()
     heading: Annotated[Literal["ahead", "random", "path"], AnyCase] = "ahead"
     lights: float = Field(0.5, ge=0, le=1)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.path.root if isinstance(self.path, Mix) else (self.path,)
+
+    @property
+    def distances_m(self) -> tuple[float, float]:
+        """About the least and the most that any path is from the rig."""
+        near_m, far_m = zip(*(path.distances_m for path in self.paths), strict=True)
+        return min(near_m), max(far_m)
 
 
 class Birds(Settings):
@@ -89,9 +87,9 @@ class Rig(Settings):
 
     @property
     def lead(self) -> str:
-        """The name of the first camera, or without one of the first sensor: flights stay in its view."""
-        cameras = (name for name, sensor in self.sensors.items() if isinstance(sensor, CameraSettings))
-        return next(cameras, next(iter(self.sensors)))
+        """The name of the first camera, or else of the first sensor that has a view: flights stay in that view."""
+        ranks = {name: (not isinstance(s, CameraSettings), s.band == "sound") for name, s in self.sensors.items()}
+        return min(ranks, key=ranks.__getitem__)
 
 
 def _sensor(name: str, keys: Any) -> SensorSettings:
@@ -102,10 +100,7 @@ def _sensor(name: str, keys: Any) -> SensorSettings:
     except ValueError as error:
         advice = "" if "kind" in keys else " (a sensor with a name of its own needs `kind`)"
         raise KeyedError((name, "kind") if "kind" in keys else (name,), f"{error}{advice}") from None
-    try:
-        return KINDS[kind].settings.model_validate(keys | {"kind": kind})
-    except ValidationError as error:
-        raise KeyedError((name,), "") from error
+    return validated(KINDS[kind].settings, keys | {"kind": kind}, (name,))
 
 
 class Scenario(Settings):
@@ -135,6 +130,15 @@ class Scenario(Settings):
         """The rig's sensors as they are run."""
         return {name: sensor.made_ideal() if self.ideal else sensor for name, sensor in self.rig.sensors.items()}
 
+    def view_of(self, name: str) -> Grid | None:
+        """A sensor's grid, or None for one that has no field of view."""
+        sensor = self.rig.sensors[name]
+        return None if sensor.band == "sound" else sensor.grid(self.rate_hz)
+
+    def paths_for(self, model: str) -> list[int]:
+        """The numbers of the paths that an airframe can fly."""
+        return [number for number, path in enumerate(self.drones.paths) if not path.refusal(AIRFRAMES[model])]
+
     def time_ns(self, tick: int) -> int:
         """Frame i is taken at tick i + 1, so that the first frame has events too."""
         return round(tick * 1e9 / self.rate_hz)
@@ -148,11 +152,15 @@ class Scenario(Settings):
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
+        for model in self.drones.airframes:
+            if not self.paths_for(model):
+                reason = self.drones.paths[0].refusal(AIRFRAMES[model])
+                raise KeyedError(("drones", "path"), f"{model} cannot fly it: {reason}; change drones.airframes")
         for name, sensor in self.rig.sensors.items():
             if self.rig.height_m + (rotation(pitch_deg=self.rig.pitch_deg) @ sensor.position_m)[2] <= 0:
                 raise KeyedError(("rig", "sensors", name, "position_m"), "is underground; raise it or rig.height_m")
             try:
-                sensor.grid(self.rate_hz)
+                self.view_of(name)
             except ValueError as error:
                 raise KeyedError(("rig", "sensors", name, "rays_per_second"), str(error)) from None
         return self

@@ -73,7 +73,7 @@ def check(scenario: str, overrides: tuple[str, ...], backend: str) -> None:
         click.echo("drones in view and in range, on open ground:")
     for name, found in covered.items():
         cells = "rays" if loaded.sensors[name].band == "beam" else "px"
-        across = f", the median one {found.median_cells:.1f} {cells} across" if found.share else ""
+        across = f", the median one {found.median_cells:.1f} {cells} across" if found.median_cells else ""
         click.echo(f"  {name:<6} {found.share:4.0%}{across}")
 
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from scenarios.errors import InputError
 from scenarios.loading import PRESETS, load_scenario
+from scenarios.paths.kinds import PATHS
 from scenarios.schema import Scenario
 from scenarios.weathers import Weather
 from sensors.kinds import KINDS
@@ -65,6 +66,9 @@ def test_files_as_people_save_them_give_the_same_scenario(tmp_path, text):
         ("rig: {sensors: {lidar: {rays_per_second: 1e9}}}", 1, "rig.sensors.lidar.rays_per_second", "4,000,000"),
         ("rig: {sensors: {rgb: {distortion: [-2, 0]}}}", 1, "rig.sensors.rgb", "folds"),
         ("rig: {sensors: {ir: {position_m: [0, 0, -2]}}}", 1, "rig.sensors.ir.position_m", "underground"),
+        ("drones:\n  path: {kind: pilott}", 2, "drones.path.kind", "did you mean pilot"),
+        ("drones:\n  path:\n  - {}\n  - {kind: pilot, volum_m: 3}", 4, "drones.path[1].volum_m", "mean volume_m"),
+        ("drones: {airframes: all, path: {kind: pilot, volume_m: [1, 1, 1]}}", 1, "drones.path", "fixed_wing cannot"),
         ("towns: Town01\nsplit: {by: town}", 2, "split.by", "three towns"),
         ("seed: 1\nextends: nowhere.yaml", 2, "extends", "no file"),
         ("extends: s.yaml", 1, "extends", "loop"),
@@ -93,6 +97,13 @@ def test_extends_merges_by_key_from_a_path_relative_to_the_file(tmp_path):
         180,
         15,
     )
+
+
+def test_a_path_of_another_kind_inherits_the_keys_that_it_has():
+    path = load_scenario("uav-mm3d", ["drones.path.range_m=[5, 9]", "drones.path.kind=pilot"]).drones.path
+    assert (path.kind, path.range_m) == ("pilot", (5, 9))
+    with pytest.raises(InputError, match="inherits a list"):
+        load_scenario("smoke", ["drones.path=[{kind: pilot}, {}]", "drones.path.range_m=9"])
 
 
 def test_a_fault_is_placed_where_it_was_written(tmp_path):
@@ -126,6 +137,10 @@ def keys_of(model):
 
 def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     reference = (Path(__file__).parents[2] / "docs/scenarios.md").read_text()
-    keys = {key for model in (Scenario, Weather, *(kind.settings for kind in KINDS.values())) for key in keys_of(model)}
+    keys = {
+        key
+        for model in (Scenario, Weather, *PATHS.values(), *(kind.settings for kind in KINDS.values()))
+        for key in keys_of(model)
+    }
     assert not {key for key in keys if not re.search(rf"\b{key}\b", reference)}
     assert "zoom" in load(tmp_path, re.search(r"```yaml\n(.*?)```", reference, re.DOTALL)[1]).sensors

@@ -1,31 +1,55 @@
-"""Paths: where a flight should go, before an airframe's limits have a say."""
+"""UAV-MM3D's ovals, which birds fly too."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
 
 import numpy as np
 
+from scenarios import flight
 from scenarios.airframes import Airframe
 from scenarios.airspace import Airspace
-from scenarios.schema import Ellipse
+from scenarios.fields import CountSpan, within
+from scenarios.flight import Loop
+from scenarios.paths.interface import Path, Range, Sortie, Speeds
 from sensors import frames
 from sensors.arrays import Array
 
-
-class Loop(NamedTuple):
-    """Waypoints that close on themselves, each with the speed that is wanted there."""
-
-    points_m: Array
-    speeds_mps: Array
+_TRIES = 240
 
 
-def ellipse(
+class Ellipse(Path):
+    hovers: ClassVar[bool] = False
+
+    kind: str = "ellipse"
+    waypoints: Annotated[CountSpan, within(6, 100)] = (15, 25)
+    range_m: Range = (20, 60)
+    speed_mps: Speeds = (3, 18)
+
+    @property
+    def distances_m(self) -> tuple[float, float]:
+        return self.range_m
+
+    def flights(self, sortie: Sortie, rng: np.random.Generator) -> Iterator[Array]:
+        airframe, airspace = sortie.airframe, sortie.airspace
+        for attempt in range(_TRIES):
+            if attempt % 20 == 0:
+                range_m = rng.uniform(*self.range_m)
+            loop = _oval(self, airframe, airspace, range_m, 1 - 0.7 * attempt / _TRIES, rng)
+            free = airspace.free(loop.points_m, sortie.radius_m).all()
+            if not free or airspace.seen(loop.points_m).mean() < sortie.least_seen:
+                continue
+            if (controls_m := flight.fly(loop, airframe, sortie.wind_mps, sortie.duration_s, rng)) is not None:
+                yield controls_m
+
+
+def _oval(
     path: Ellipse, airframe: Airframe, airspace: Airspace, range_m: float, scale: float, rng: np.random.Generator
 ) -> Loop:
     """UAV-MM3D's equation 1: an oval that runs away from the rig, about a point `range_m` off.
 
     A `scale` under 1 makes it smaller, for tight places.
     """
-    sight, (across_rad, up_rad) = airspace.sight_lines(1, rng)[0], airspace.grid.half_angles_rad
+    sight, (across_rad, up_rad) = airspace.sight_lines(1, rng)[0], airspace.half_angles_rad
     near_m, far_m = path.range_m
     length_m = scale * max(min(rng.uniform(0.15, 0.45) * range_m, (far_m - near_m) / 2), 0.08 * range_m)
     range_m = min(max(range_m, near_m + length_m), far_m - length_m) if far_m - near_m > 2 * length_m else range_m
@@ -63,6 +87,3 @@ def _wander(count: int, rng: np.random.Generator) -> Array:
     values = rng.uniform(-1, 1, count)
     values = 2 * values + np.roll(values, 1) + np.roll(values, -1)
     return values / np.abs(values).max()
-
-
-PATHS = {"ellipse": ellipse}

@@ -1,0 +1,1 @@
+"""Paths: each kind has its settings, and offers flights until one fits."""

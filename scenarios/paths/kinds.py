@@ -1,0 +1,47 @@
+"""The table of path kinds, and a list of paths as one setting."""
+
+from typing import Any
+
+from pydantic import ConfigDict, RootModel, SerializeAsAny
+
+from scenarios.fields import KeyedError, known_name, validated
+from scenarios.paths.ellipse import Ellipse
+from scenarios.paths.interface import Path
+from scenarios.paths.pilot import Pilot
+
+PATHS: dict[str, type[Path]] = {"ellipse": Ellipse, "pilot": Pilot}
+MAX_PATHS = 64
+
+
+class Mix(RootModel[tuple[SerializeAsAny[Path], ...]]):
+    """Paths of which each drone draws one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @property
+    def range_m(self) -> tuple[float, float]:
+        return min(path.distances_m[0] for path in self.root), max(path.distances_m[1] for path in self.root)
+
+
+def kind_of(keys: dict[str, Any]) -> str:
+    return known_name(keys.get("kind", "ellipse"), PATHS, "path kind")
+
+
+def path_or_mix(given: Any) -> Path | Mix:
+    if not isinstance(given, list | tuple):
+        return given if isinstance(given, Mix) else _path(given, ())
+    if not 1 <= len(given) <= MAX_PATHS:
+        raise ValueError(f"a list has 1 to {MAX_PATHS} paths, and this one has {len(given)}")
+    return Mix(tuple(_path(keys, (index,)) for index, keys in enumerate(given)))
+
+
+def _path(keys: Any, place: tuple[int, ...]) -> Path:
+    if isinstance(keys, Path):
+        return keys
+    if not isinstance(keys, dict):
+        raise KeyedError(place, "must be a mapping, such as {kind: pilot}")
+    try:
+        kind = kind_of(keys)
+    except ValueError as error:
+        raise KeyedError((*place, "kind"), str(error)) from None
+    return validated(PATHS[kind], keys | {"kind": kind}, place)
