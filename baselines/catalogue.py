@@ -1,0 +1,33 @@
+"""The tables of models and tasks. Both are named, not imported, as PyTorch takes seconds to load."""
+
+import os
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from typing import Any
+
+from scenarios.errors import InputError, choices
+
+MODELS = {
+    "center": "baselines.pose.models:Center",
+    "yolo6d": "baselines.pose.models:Yolo6d",
+    "lgfusionnet": "baselines.pose.models:LgFusionNet",
+    "rangefusion": "baselines.pose.models:RangeFusion",
+}
+TASKS = {
+    "detection": "baselines.pose.metrics:DETECTION",
+    "pose": "baselines.pose.metrics:POSE",
+}
+
+
+def look_up(name: str, table: dict[str, str], what: str) -> tuple[str, Any]:
+    """The name as the table spells it, and what it stands for."""
+    spelt = name.strip().lower().replace("_", "-")
+    if spelt not in table:
+        raise InputError(f"no {what} {name!r}; {choices(name, table)}")
+    return spelt, resolve_name(table[spelt])
+
+
+def require_extra() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if missing := [name for name in ("torch", "lightning", "timm", "safetensors") if not find_spec(name)]:
+        raise InputError(f"this needs {missing[0]}; in simgen's folder, run: pip install '.[train]'")
