@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from sensors.audio.settings import AudioSettings
 from sensors.dvs.settings import DvsSettings
 from sensors.ir.settings import IrSettings
 from sensors.lidar.settings import LidarSettings
@@ -25,6 +26,7 @@ KINDS = {
     "dvs": Kind(DvsSettings, "sensors.dvs.reading:DvsReading", "sensors.dvs.model:DvsModel"),
     "lidar": Kind(LidarSettings, "sensors.lidar.reading:LidarReading", "sensors.lidar.model:LidarModel"),
     "radar": Kind(RadarSettings, "sensors.radar.reading:RadarReading", "sensors.radar.model:RadarModel"),
+    "audio": Kind(AudioSettings, "sensors.audio.reading:AudioReading", "sensors.audio.model:AudioModel"),
 }
 
 

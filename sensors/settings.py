@@ -41,7 +41,7 @@ class Rotation(Settings):
 
 class SensorSettings(Settings):
     axes: ClassVar[Array]
-    band: ClassVar[Literal["colour", "luminance", "thermal", "beam"]]
+    band: ClassVar[Literal["colour", "luminance", "thermal", "beam", "sound"]]
 
     kind: Annotated[str, AnyCase]
     position_m: tuple[Offset, Offset, Offset] = (0, 0, 0)

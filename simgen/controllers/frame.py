@@ -19,6 +19,9 @@ class FrameController:
         self.stage, self.sensors = stage, sensors
 
     def frames(self, ticks: Iterable[Tick]) -> Iterator[Frame]:
+        if not self.sensors:  # nothing needs a plate, so the stage can rest
+            yield from (Frame(tick, {}) for tick in ticks)
+            return
         ready = None
         for tick in ticks:
             self.stage.request(tick)

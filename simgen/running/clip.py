@@ -17,6 +17,7 @@ from scenarios.plans import ClipPlan, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
 from sensors.arrays import Array
+from sensors.audio.settings import AudioSettings
 from sensors.calibration import Pinhole
 from sensors.kinds import model_class
 from sensors.view import View
@@ -25,6 +26,7 @@ from simgen.actors.tracer import ActorsInView, Tracer
 from simgen.controllers.coordinates import CoordinateController
 from simgen.controllers.frame import FrameController
 from simgen.controllers.weather import WeatherController
+from simgen.running.sound import check_above_ground, sound_scene
 from simgen.running.stopwatch import Stopwatch
 from simgen.stages.interface import Mounted, Stage, Tick
 from simgen.store.writer import write_shard
@@ -61,15 +63,17 @@ class Recording:
         """Each frame's rows, by table."""
         scenario, plan, medium, timed = self.scenario, self.plan, self.weather.medium, self.stopwatch
         with timed("sensor set-up"):
-            lighting = self.stage.mount(self.sensors, scenario.rate_hz)
+            seeing = {name: sensor for name, sensor in self.sensors.items() if sensor.settings.band != "sound"}
+            lighting = self.stage.mount(seeing, scenario.rate_hz) if seeing else self.weather.lighting
             cast = Cast(plan, self.motion, self.site.heights, lighting)
-            tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in self.sensors.items()}
+            tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in seeing.items()}
             models = {
                 name: model_class(s.kind)(s, grid, medium, lighting, scenario.ideal, seed_for(plan.seed, name))
-                for name, (s, grid) in self.sensors.items()
+                for name, (s, grid) in seeing.items()
             }
+            arrays = self._arrays(cast)
         lead = scenario.rig.lead
-        for tick, plates in timed.each("plates", FrameController(self.stage, self.sensors).frames(self._ticks())):
+        for tick, plates in timed.each("plates", FrameController(self.stage, seeing).frames(self._ticks())):
             with timed("motion and labels"):
                 moment = Moment(cast, tick.time_ns * 1e-9)
                 (poses,), (velocities,) = moment.states
@@ -85,8 +89,25 @@ class Recording:
                 with timed("motion and labels"):
                     tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
                 frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}
-            if tick.number:  # tick 0 only lets the sensors settle
-                yield frame
+            if not tick.number:  # tick 0 only lets the sensors settle
+                continue
+            for name, array in arrays.items():
+                with timed("audio"):
+                    tables = array.capture(scenario.time_ns(tick.number - 1), tick.time_ns)
+                tables["world_from_sensor"] = tick.world_from_sensor[name][None]
+                frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}
+            yield frame
+
+    def _arrays(self, cast: Cast) -> dict[str, Any]:
+        """The models of the sensors that listen. They need no plates."""
+        scenario, plan, arrays, scene = self.scenario, self.plan, {}, None
+        for name, settings in scenario.sensors.items():
+            if isinstance(settings, AudioSettings):
+                scene = scene or sound_scene(plan, self.site, cast, scenario.time_ns(scenario.frames) * 1e-9)
+                check_above_ground(name, settings, scene)
+                model, seed = model_class(settings.kind), seed_for(plan.seed, name)
+                arrays[name] = model(settings, scene, self.weather.medium, scenario.ideal, seed)
+        return arrays
 
     def _ticks(self) -> Iterator[Tick]:
         coordinates = CoordinateController(self.scenario.sensors, self.motion.world_from_rig)

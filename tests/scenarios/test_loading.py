@@ -142,5 +142,6 @@ def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
         for model in (Scenario, Weather, *PATHS.values(), *(kind.settings for kind in KINDS.values()))
         for key in keys_of(model)
     }
-    assert not {key for key in keys if not re.search(rf"\b{key}\b", reference)}
+    audio = (Path(__file__).parents[2] / "docs/audio.md").read_text()
+    assert not {key for key in keys if not re.search(rf"\b{key}\b", reference + audio)}
     assert "zoom" in load(tmp_path, re.search(r"```yaml\n(.*?)```", reference, re.DOTALL)[1]).sensors

@@ -43,7 +43,7 @@ def test_the_defaults_are_the_papers_rig():
     assert len({default(kind).position_m for kind in KINDS}) == len(KINDS)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if default(kind).band != "sound"])
 def test_the_first_cell_looks_up_and_to_the_left_on_the_rig(kind):
     sensor = default(kind)
     assert (sensor.rig_from_sensor[:3, :3] @ cell_rays(sensor.grid(15))[0] > 0).all()

@@ -1,0 +1,143 @@
+"""From a source to each microphone, straight and by way of the ground.
+
+Delay, spreading and a microphone's directivity are worked out for each microphone. What colours the sound is worked
+out once for each of the two paths, at the array's centre.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import PPoly
+
+from sensors import frames
+from sensors.arrays import Array
+from sensors.audio import acoustics, signals
+from sensors.audio.scene import Scene
+from sensors.audio.settings import AudioSettings
+from sensors.audio.signals import HOP, KNOT, RAMP
+from sensors.audio.sources import Source
+from sensors.medium import Medium
+
+_OVERSAMPLING = 2
+_NEAREST_M = 0.1
+_GRAZING_SINES = np.linspace(0, 1, 128) ** 2  # closest where the reflection changes fastest
+_PROFILE = np.linspace(0.01, 0.99, 64)[:, None] ** 1.5
+_LOWEST_BARRIER_M = 1.5
+
+
+class Listening(NamedTuple):
+    """An array over a run of knots. Axis 1 holds the microphones, and axis 2 each of them and its mirror image."""
+
+    times_s: Array
+    centre_m: Array
+    position_m: Array
+    facing: Array
+
+
+def emission(position_m: PPoly, ear_m: Array, heard_s: Array, speed_mps: float) -> tuple[Array, Array]:
+    """When the sound that is heard at these places and times was sent, and the way from there to its source."""
+
+    def improved(sent_s: Array, ear_m: Array, heard_s: Array) -> tuple[Array, Array]:
+        """Exact for a source that keeps its velocity."""
+        velocity = position_m(sent_s, 1)
+        way_m = position_m(sent_s) + velocity * (heard_s - sent_s)[..., None] - ear_m
+        along, room = np.vecdot(way_m, velocity), speed_mps**2 - np.vecdot(velocity, velocity)
+        delay_s = (np.sqrt(along**2 + room * np.vecdot(way_m, way_m)) - along) / room
+        return heard_s - delay_s, way_m - velocity * delay_s[..., None]
+
+    sent_s = heard_s
+    for _ in range(4):  # for one microphone, which brings the others close
+        sent_s, _ = improved(sent_s, ear_m[:, :1], heard_s)
+    return improved(sent_s, ear_m, heard_s)
+
+
+class Propagation:
+    def __init__(self, settings: AudioSettings, scene: Scene, medium: Medium, ground: str, ideal: bool) -> None:
+        self.settings, self.scene, self.rate_hz = settings, scene, settings.sample_rate_hz
+        self.speed_mps, self.bins_hz = acoustics.sound_speed_mps(medium.air_k), signals.bins_hz(self.rate_hz)
+        self.paths = 1 if ground == "none" else 2
+        if self.paths == 2:
+            table = acoustics.ground_reflection(self.bins_hz, _GRAZING_SINES[:, None], ground, self.speed_mps)
+            self.reflection = table.astype(np.complex64)
+        absorption = acoustics.absorption_db_per_m(self.bins_hz, medium.air_k, medium.humidity) * (not ideal)
+        self.nepers_per_m = (absorption * np.log(10) / 20).astype(np.float32)
+        # Leaves room for a Doppler shift under the Nyquist frequency, and makes up for straight-line interpolation.
+        cycles = self.bins_hz / self.rate_hz
+        passed = np.interp(cycles, (0.42, 0.47), (1, 0)) / np.sinc(cycles / _OVERSAMPLING) ** 2
+        self.passband = passed.astype(np.float32)
+        self.directivity = np.array([microphone.directivity for microphone in settings.microphones])[:, None]
+        self.facing = np.array([frames.rotation(m.yaw_deg, m.pitch_deg)[:, 0] for m in settings.microphones])
+
+    def listening(self, times_s: Array, world_from_sensor: Array) -> Listening:
+        """A microphone hears the ground's echo as its image under the ground would hear the source."""
+        mirror = np.array([[1, 1, 1], [1, 1, -1]])[: self.paths]
+        level_m = np.array([0, 0, self.scene.ground_m[2]])
+        position_m = frames.transform(world_from_sensor, self.settings.microphones_m)[:, :, None]
+        position_m = (position_m - level_m) * mirror + level_m
+        facing = (self.facing @ world_from_sensor[:, :3, :3].transpose(0, 2, 1))[:, :, None] * mirror
+        return Listening(times_s, position_m.mean(axis=1), position_m, facing)
+
+    def heard_pa(self, source: Source, array: Listening) -> Array | None:
+        """(channels, samples) from the first knot to the last, or None while the source is silent."""
+        sent_s, way_m = emission(source.position_m, array.position_m, array.times_s[:, None, None], self.speed_mps)
+        hops = sent_s * self.rate_hz / HOP
+        first, last = int(np.floor(hops.min())), int(hops.max() + 2)
+        span = (first - 1) * HOP // KNOT, (last - first + 2) * HOP // KNOT
+        if not source.voice.sounds_in(*span):
+            return None
+        sound = self._coloured(source, span, np.arange(first, last + 1) * HOP / self.rate_hz, sent_s, array)
+        range_m = np.maximum(np.sqrt(np.vecdot(way_m, way_m)), _NEAREST_M)
+        gains = (1 - self.directivity + self.directivity * np.vecdot(way_m, array.facing) / range_m) / range_m
+        places = (hops - first) * HOP * _OVERSAMPLING + np.arange(self.paths) * sound.shape[1]
+        # Each entry holds a sample and the step to the next, so that one look-up fetches both.
+        pairs = np.zeros(sound.size, np.complex64)
+        pairs.real, pairs.imag[:-1] = sound.ravel(), np.diff(sound.ravel())
+        return np.array([signals.mix(_read(pairs, places[:, ear]), gains[:, ear]) for ear in range(len(self.facing))])
+
+    def _coloured(
+        self, source: Source, span: tuple[int, int], frames_s: Array, sent_s: Array, array: Listening
+    ) -> Array:
+        """(paths, samples), oversampled: what the source sends at 1 m, as each path will have filtered it."""
+        tones, hiss = map(signals.analyse, source.voice.emit(*span))
+        source_m = source.position_m(frames_s)
+        ear_m = array.centre_m[np.searchsorted(sent_s[:, 0, 0], frames_s).clip(0, len(sent_s) - 1)]
+        way_m = source_m[:, None] - ear_m
+        range_m = np.maximum(np.linalg.norm(way_m, axis=-1), _NEAREST_M).astype(np.float32)
+        hiss *= source.voice.colour
+        if source.axis:  # blade tones go out round the rim, and hiss along the axis
+            axial = (np.vecdot(source.axis(frames_s), way_m[:, 0]) / range_m[:, 0]).astype(np.float32)[:, None] ** 2
+            tones *= np.sqrt(1.2 - 0.6 * axial)
+            hiss *= np.sqrt(0.7 + 0.9 * axial)
+        # The cap keeps clear of subnormal numbers, which are slow.
+        passed = np.exp(-np.minimum(range_m.T[..., None] * self.nepers_per_m, 20)) * self.passband
+        detour_m = self._detour_m(ear_m[:, 0], source_m)
+        if np.isfinite(detour_m).any():
+            passed *= acoustics.behind_barrier(self.bins_hz, detour_m[:, None].astype(np.float32), self.speed_mps)
+        spectra = (tones + hiss) * passed
+        if self.paths == 2:
+            sine = (way_m[:, 1, 2] / range_m[:, 1]).clip(0, 1)
+            spectra[1] *= self.reflection[np.rint(np.sqrt(sine) * (len(_GRAZING_SINES) - 1)).astype(int)]
+        return signals.synthesise(spectra, _OVERSAMPLING)
+
+    def _detour_m(self, ear_m: Array, source_m: Array) -> Array:
+        """How much longer the way over the worst roof is than the straight one; negative where that is clear."""
+        line_m = ear_m[:, None] + _PROFILE * (source_m - ear_m)[:, None]
+        top_m = self.scene.barrier_top_m(line_m)
+        edge_m = np.dstack([line_m[..., :2], top_m])
+        ways_m = (edge_m - ear_m[:, None], edge_m - source_m[:, None], (source_m - ear_m)[:, None])
+        near_m, far_m, straight_m = (np.sqrt(np.vecdot(way_m, way_m)) for way_m in ways_m)
+        detour_m = (near_m + far_m - straight_m) * np.sign(top_m - line_m[..., 2])
+        return np.where(top_m > self.scene.ground_m[2] + _LOWEST_BARRIER_M, detour_m, -np.inf).max(axis=1)
+
+
+def _read(pairs: Array, places: Array) -> Array:
+    """(knots, paths, KNOT) samples, from their places at the knots. As the delay changes, so does the pitch."""
+    whole = np.floor(places[:-1, :, None])
+    offset = np.diff(places, axis=0).astype(np.float32)[..., None] * RAMP
+    offset += (places[:-1, :, None] - whole).astype(np.float32)
+    steps = np.floor(offset)
+    offset -= steps
+    found = pairs.take(steps.astype(np.int32) + whole.astype(np.int32))
+    offset *= found.imag
+    offset += found.real
+    return offset

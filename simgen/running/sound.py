@@ -1,0 +1,44 @@
+"""A clip as microphones need it: all flights at once, and the buildings that screen them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import grey_opening
+
+from scenarios import flight
+from scenarios.airframes import FLYERS
+from scenarios.errors import InputError
+from scenarios.plans import ClipPlan
+from scenarios.sites import Site
+from sensors import frames
+from sensors.audio.scene import Flyer, Scene
+from sensors.audio.settings import AudioSettings
+from simgen.actors.cast import Cast
+
+_STEP_S = 0.02
+_NARROWEST_BARRIER_M = 7.0  # sound passes round poles and most trees
+_SNOWY = 0.5
+
+
+def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Scene:
+    motion, times_s = cast.motion, np.arange(0, duration_s + 3 * _STEP_S, _STEP_S)
+    poses, velocity = motion.at(times_s)
+    air_velocity = velocity - flight.gusting(motion.wind_mps, poses[..., :3, 3], times_s[:, None])
+    thrust = flight.thrust_mps2(np.gradient(velocity, times_s, axis=0), air_velocity, motion.drag_per_m[:, None])
+    flyers = []
+    for index, actor in enumerate(plan.actors):
+        airframe = FLYERS[actor.model]
+        build = airframe.mass_kg, airframe.hubs_m, airframe.rotor_radius_m, airframe.blades
+        states = (state[:, index] for state in (poses, velocity, air_velocity, thrust))
+        flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states))
+    cells = max(round(_NARROWEST_BARRIER_M / site.heights.cell_m), 1)
+    barriers = replace(site.heights, top_m=grey_opening(site.heights.top_m, cells))
+    rig = np.array([motion.world_from_rig(time_s) for time_s in times_s])
+    snowy = plan.conditions.snow_cover > _SNOWY
+    return Scene(plan.seed, times_s, flyers, rig, site.ground_m, barriers.at, snowy, plan.conditions.night)
+
+
+def check_above_ground(name: str, settings: AudioSettings, scene: Scene) -> None:
+    heights_m = frames.transform(scene.world_from_rig @ settings.rig_from_sensor, settings.microphones_m)[..., 2]
+    if heights_m.min() < scene.ground_m[2] - 1e-9:
+        raise InputError(f"rig.sensors.{name}.microphones: one is underground; raise it or rig.height_m")
