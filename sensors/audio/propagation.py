@@ -61,9 +61,9 @@ class Propagation:
             self.reflection = table.astype(np.complex64)
         absorption = acoustics.absorption_db_per_m(self.bins_hz, medium.air_k, medium.humidity) * (not ideal)
         self.nepers_per_m = (absorption * np.log(10) / 20).astype(np.float32)
-        # Leaves room for a Doppler shift under the Nyquist frequency, and makes up for straight-line interpolation.
+        # Leaves room for a Doppler shift under the Nyquist frequency, and makes up for the smoothing of `_parabolas`.
         cycles = self.bins_hz / self.rate_hz
-        passed = np.interp(cycles, (0.42, 0.47), (1, 0)) / np.sinc(cycles / _OVERSAMPLING) ** 2
+        passed = np.interp(cycles, (0.42, 0.47), (1, 0)) / np.sinc(cycles / _OVERSAMPLING) ** 3
         self.passband = passed.astype(np.float32)
         self.directivity = np.array([microphone.directivity for microphone in settings.microphones])[:, None]
         self.facing = np.array([frames.rotation(m.yaw_deg, m.pitch_deg)[:, 0] for m in settings.microphones])
@@ -81,7 +81,7 @@ class Propagation:
         """(channels, samples) from the first knot to the last, or None while the source is silent."""
         sent_s, way_m = emission(source.position_m, array.position_m, array.times_s[:, None, None], self.speed_mps)
         hops = sent_s * self.rate_hz / HOP
-        first, last = int(np.floor(hops.min())), int(hops.max() + 2)
+        first, last = int(np.floor(hops.min() - 0.01)), int(np.ceil(hops.max() + 0.01))
         span = (first - 1) * HOP // KNOT, (last - first + 2) * HOP // KNOT
         if not source.voice.sounds_in(*span):
             return None
@@ -89,10 +89,8 @@ class Propagation:
         range_m = np.maximum(np.sqrt(np.vecdot(way_m, way_m)), _NEAREST_M)
         gains = (1 - self.directivity + self.directivity * np.vecdot(way_m, array.facing) / range_m) / range_m
         places = (hops - first) * HOP * _OVERSAMPLING + np.arange(self.paths) * sound.shape[1]
-        # Each entry holds a sample and the step to the next, so that one look-up fetches both.
-        pairs = np.zeros(sound.size, np.complex64)
-        pairs.real, pairs.imag[:-1] = sound.ravel(), np.diff(sound.ravel())
-        return np.array([signals.mix(_read(pairs, places[:, ear]), gains[:, ear]) for ear in range(len(self.facing))])
+        curves = _parabolas(sound.ravel())
+        return np.array([signals.mix(_read(curves, places[:, ear]), gains[:, ear]) for ear in range(len(self.facing))])
 
     def _coloured(
         self, source: Source, span: tuple[int, int], frames_s: Array, sent_s: Array, array: Listening
@@ -130,14 +128,21 @@ class Propagation:
         return np.where(top_m > self.scene.ground_m[2] + _LOWEST_BARRIER_M, detour_m, -np.inf).max(axis=1)
 
 
-def _read(pairs: Array, places: Array) -> Array:
+def _parabolas(sound: Array) -> tuple[Array, Array, Array]:
+    """The terms of a quadratic B-spline. Piece i starts half a sample after sample i."""
+    slope = np.diff(sound)
+    return sound[:-1] + 0.5 * slope, slope, 0.5 * np.diff(slope)
+
+
+def _read(curves: tuple[Array, Array, Array], places: Array) -> Array:
     """(knots, paths, KNOT) samples, from their places at the knots. As the delay changes, so does the pitch."""
-    whole = np.floor(places[:-1, :, None])
+    start = places[:-1, :, None] - 0.5
+    whole = np.floor(start)
     offset = np.diff(places, axis=0).astype(np.float32)[..., None] * RAMP
-    offset += (places[:-1, :, None] - whole).astype(np.float32)
+    offset += (start - whole).astype(np.float32)
     steps = np.floor(offset)
     offset -= steps
-    found = pairs.take(steps.astype(np.int32) + whole.astype(np.int32))
-    offset *= found.imag
-    offset += found.real
-    return offset
+    piece = steps.astype(np.intp)
+    piece += whole.astype(np.intp)
+    level, slope, bend = (terms.take(piece) for terms in curves)
+    return level + offset * (slope + offset * bend)
