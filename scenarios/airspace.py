@@ -23,6 +23,7 @@ class Airspace:
     grid: Grid | None  # without one, everything is in view
     scenery: HeightMap
     keep_out: HeightMap
+    ground_m: float  # its height under the rig
 
     @property
     def eye_m(self) -> Array:
@@ -49,6 +50,9 @@ class Airspace:
             return frames.unit(np.column_stack([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)]))
         cells = rng.uniform(_CENTRES_FROM, _CENTRES_TO, (count, 2)) * (self.grid.width, self.grid.height)
         return np.stack(self.grid.ray(*cells.T), axis=-1) @ self.world_from_lead[:3, :3].T
+
+    def points_in_view(self, count: int, range_m: tuple[float, float], rng: np.random.Generator) -> Array:
+        return self.eye_m + self.sight_lines(count, rng) * rng.uniform(*range_m, (count, 1))
 
     def free(self, points_m: Array, radius_m: float = 0.0) -> Array:
         return points_m[..., 2] - radius_m > self.keep_out.at(points_m) + CLEARANCE_M

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from scenarios.errors import choices
 from sensors.settings import Whole, canonical
@@ -42,6 +42,17 @@ def _in_order(span: tuple[float, float]) -> tuple[float, float]:
 
 Span = Annotated[tuple[float, float], BeforeValidator(_as_pair), AfterValidator(_in_order)]
 CountSpan = Annotated[tuple[Whole, Whole], BeforeValidator(_as_pair), AfterValidator(_in_order)]
+
+
+def _three(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise ValueError("give three values, as [forward, left, up]")
+    return value
+
+
+Three = BeforeValidator(_three)
+_Metres = Annotated[float, Field(ge=-1500, le=1500)]
+Point = Annotated[tuple[_Metres, _Metres, _Metres], Three]
 
 
 def within(low: float, high: float) -> AfterValidator:

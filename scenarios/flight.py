@@ -14,6 +14,7 @@ MOST_STRAIN = 0.99  # the rest is for the moments between samples
 _STATIONS = 256
 _YAW_RAD_S = 2.0
 _STRONGEST_WIND = 0.35  # of the top speed; nobody flies a toy in a gale
+_GUST = 0.15  # of the mean wind, at each of these rates
 _GUSTS_HZ = np.array([[0.23, 0.31, 0.17], [0.71, 0.59, 0.83]])
 
 
@@ -57,7 +58,7 @@ def felt_wind_mps(wind_mps: Triple, airframe: Airframe) -> Array:
 def gusting(wind_mps: Array, position_m: Array, times_s: Array) -> Array:
     """The wind where each flyer is: its mean, and gusts of about a fifth of that."""
     phase = 2 * np.pi * times_s[..., None, None] * _GUSTS_HZ + 0.05 * position_m[..., None, ::-1]
-    return wind_mps + 0.15 * np.linalg.norm(wind_mps, axis=-1, keepdims=True) * np.sin(phase).sum(axis=-2)
+    return wind_mps + _GUST * np.linalg.norm(wind_mps, axis=-1, keepdims=True) * np.sin(phase).sum(axis=-2)
 
 
 def thrust_mps2(acceleration_mps2: Array, air_velocity_mps: Array, drag_per_m: Array | float) -> Array:
@@ -88,11 +89,13 @@ def fly(loop: Loop, airframe: Airframe, wind_mps: Array, duration_s: float, rng:
     curvature = np.linalg.norm(_cross(tangent, bend), axis=1) / rate**3 + 1e-9
     wanted_mps = np.interp(stations, np.linspace(0, 1, len(closed)), np.r_[loop.speeds_mps, loop.speeds_mps[0]])
     climbing_mps = 0.95 * airframe.max_climb_mps * rate / (np.abs(tangent[:, 2]) + 1e-9)
+    three_laps_m = np.concatenate([distance_m + lap * distance_m[-1] for lap in range(3)])
     start, boldness = rng.random(), rng.uniform(0.55, 1)
     for care in 0.8 ** np.arange(6):
         turning_mps2 = care * boldness * airframe.max_acceleration_mps2
         speed_mps = np.minimum.reduce([care**0.5 * wanted_mps, np.sqrt(turning_mps2 / curvature), climbing_mps])
-        speed_mps = np.maximum(_reachable(speed_mps, distance_m, 0.6 * turning_mps2), 1.05 * airframe.min_speed_mps)
+        speed_mps = reachable(np.tile(speed_mps, 3), three_laps_m, 0.6 * turning_mps2)[len(rate) : 2 * len(rate)]
+        speed_mps = np.maximum(speed_mps, 1.05 * airframe.min_speed_mps)
         arrival_s = np.r_[0, np.cumsum(2 * np.diff(distance_m) / (speed_mps[1:] + speed_mps[:-1]))]
         times_s = (start * arrival_s[-1] + np.arange(control_count(duration_s)) * KNOT_S) % arrival_s[-1]
         controls_m = curve(CubicSpline(arrival_s, stations)(times_s))
@@ -101,21 +104,26 @@ def fly(loop: Loop, airframe: Airframe, wind_mps: Array, duration_s: float, rng:
     return None
 
 
-def _reachable(speed_mps: Array, distance_m: Array, acceleration_mps2: float) -> Array:
-    """Lower the speeds round a loop until each can be reached from its neighbours."""
-    energy = np.tile(speed_mps**2, 3)
-    work = 2 * acceleration_mps2 * np.concatenate([distance_m + lap * distance_m[-1] for lap in range(3)])
+def reachable(speed_mps: Array, distance_m: Array, acceleration_mps2: float) -> Array:
+    """Lower the speeds along a way until each can be reached from its neighbours."""
+    energy, work = speed_mps**2, 2 * acceleration_mps2 * distance_m
     speeding_up = np.minimum.accumulate(energy - work) + work
     slowing_down = np.minimum.accumulate((energy + work)[::-1])[::-1] - work
-    return np.sqrt(np.minimum(speeding_up, slowing_down))[len(speed_mps) : 2 * len(speed_mps)]
+    return np.sqrt(np.minimum(speeding_up, slowing_down))
 
 
-def strain(controls_m: Array, airframe: Airframe, wind_mps: Array, times_s: Array) -> Array:
-    """At each time, the largest share that is used of a limit: speed, climb, acceleration or tilt."""
+def strain(controls_m: Array, airframe: Airframe, wind_mps: Array, times_s: Array, anywhere: bool = False) -> Array:
+    """At each time, the largest share that is used of a limit: speed, climb, acceleration or tilt.
+
+    Gusts differ from place to place. `anywhere` takes the worst of them, for a flight that is yet to be moved.
+    """
     spline = trajectory(controls_m)
     velocity, acceleration = spline(times_s, 1), spline(times_s, 2)
-    air_velocity = velocity - gusting(wind_mps, spline(times_s), times_s)
-    upright = frames.unit(thrust_mps2(acceleration, air_velocity, airframe.drag_per_m))[:, 2]
+    if anywhere:
+        winds_mps = wind_mps + frames.box_corners([2 * len(_GUSTS_HZ) * _GUST * np.linalg.norm(wind_mps)] * 3)[:, None]
+    else:
+        winds_mps = gusting(wind_mps, spline(times_s), times_s)[None]
+    upright = frames.unit(thrust_mps2(acceleration, velocity - winds_mps, airframe.drag_per_m))[..., 2].min(axis=0)
     used = (
         np.linalg.norm(velocity, axis=1) / airframe.max_speed_mps,
         np.abs(velocity[:, 2]) / airframe.max_climb_mps,

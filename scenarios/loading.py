@@ -22,6 +22,7 @@ Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 _LARGEST_FILE_BYTES = 200_000
+_FILE_KEYS = ("file", "mesh", "photos")
 _WORDS = {
     "int_parsing": "must be a whole number",
     "int_from_float": "must be a whole number",
@@ -49,7 +50,8 @@ def load_scenario(source: str | Path, overrides: Overrides = (), backend: str = 
             raise InputError(
                 f"--set {override}: a list is set whole, as in weathers=[{{name: fog_day, visibility_m: 50}}]"
             )
-        document = _inherit(parse(value, f"--set {override}", tuple(canonical(key).split("."))), document)
+        change = parse(value, f"--set {override}", tuple(canonical(key).split(".")))
+        document = _inherit(_anchored(change, Path()), document)
     try:
         return Scenario.model_validate(document.data, context=backend)
     except ValidationError as error:
@@ -75,9 +77,22 @@ def _locate(name: str, folder: Path, asked_at: str) -> Path:
     return path
 
 
+def _anchored(document: Document, folder: Path) -> Document:
+    """The files that a document names lie relative to its own folder, whatever inherits them."""
+
+    def anchor(value: Any, is_file: bool) -> Any:
+        if isinstance(value, dict):
+            return {key: anchor(each, key in _FILE_KEYS) for key, each in value.items()}
+        if isinstance(value, list):
+            return [anchor(each, is_file) for each in value]
+        return str(folder / os.path.expanduser(value)) if is_file and value else value
+
+    return Document(anchor(document.data, False), document.places)
+
+
 def _with_ancestors(path: Path, children: tuple[Path, ...]) -> Document:
     try:
-        document = parse(path.read_bytes(), str(path))
+        document = _anchored(parse(path.read_bytes(), str(path)), path.parent)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if "extends" not in document.data:
@@ -136,7 +151,7 @@ def _first_fault(error: ValidationError, above: KeyPath, model: Any) -> tuple[Ke
         return (*path, *getattr(cause, "path", ())), str(cause)
     if fault["type"] == "extra_forbidden":
         return path, f"unknown key; {choices(path[-1], _model_at(path[len(above) : -1], model).model_fields)}"
-    problem = _WORDS.get(fault["type"], fault["msg"].replace("Input should", "must"))
+    problem = _WORDS.get(fault["type"], re.sub(r"^\w+ should", "must", fault["msg"]).replace(" after validation", ""))
     return path, problem if fault["type"] == "missing" else f"{problem} (got {_shown(fault['input'])})"
 
 

@@ -102,7 +102,8 @@ def _open_views(scenario: Scenario, paths: list[Path], site: Site, rng: np.rando
     views, room = [], []
     for yaw_deg in (rng.permutation(_HEADINGS) + rng.random()) * 360 / _HEADINGS:
         world_from_rig = frames.pose(frames.rotation(yaw_deg, rig.pitch_deg), position_m)
-        views.append(Airspace(world_from_rig, world_from_rig @ rig_from_lead, grid, site.heights, keep_out))
+        world_from_lead = world_from_rig @ rig_from_lead
+        views.append(Airspace(world_from_rig, world_from_lead, grid, site.heights, keep_out, site.ground_m[2]))
         room.append(min(path.room(views[-1], rng) for path in paths))
     return [view for view, share in zip(views, room, strict=True) if share >= 0.7 * max(room)][:_VIEWS_TRIED]
 

@@ -130,6 +130,11 @@ class Scenario(Settings):
         """The rig's sensors as they are run."""
         return {name: sensor.made_ideal() if self.ideal else sensor for name, sensor in self.rig.sensors.items()}
 
+    @property
+    def notes(self) -> list[str]:
+        """What was made of the user's own files, and what in them is not used."""
+        return list(dict.fromkeys(note for path in self.drones.paths for note in path.notes))
+
     def view_of(self, name: str) -> Grid | None:
         """A sensor's grid, or None for one that has no field of view."""
         sensor = self.rig.sensors[name]

@@ -25,10 +25,6 @@ class Ellipse(Path):
     range_m: Range = (20, 60)
     speed_mps: Speeds = (3, 18)
 
-    @property
-    def distances_m(self) -> tuple[float, float]:
-        return self.range_m
-
     def flights(self, sortie: Sortie, rng: np.random.Generator) -> Iterator[Array]:
         airframe, airspace = sortie.airframe, sortie.airspace
         for attempt in range(_TRIES):

@@ -65,7 +65,12 @@ class Path(Settings):
     @property
     def distances_m(self) -> tuple[float, float]:
         """About the least and the most, from the rig."""
-        raise NotImplementedError
+        return dict(self)["range_m"]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how it was read."""
+        return []
 
     @property
     def in_view(self) -> bool:
@@ -79,7 +84,7 @@ class Path(Settings):
 
     def room(self, airspace: Airspace, rng: np.random.Generator) -> float:
         """From 0 to 1: how well a view suits this path."""
-        points_m = airspace.eye_m + airspace.sight_lines(PROBES, rng) * rng.uniform(*self.distances_m, (PROBES, 1))
+        points_m = airspace.points_in_view(PROBES, self.distances_m, rng)
         return float((airspace.free(points_m) & airspace.seen(points_m)).mean())
 
     def refusal(self, airframe: Airframe) -> str | None:

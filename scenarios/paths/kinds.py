@@ -7,9 +7,18 @@ from pydantic import ConfigDict, RootModel, SerializeAsAny
 from scenarios.fields import KeyedError, known_name, validated
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path
+from scenarios.paths.mission import Mission
 from scenarios.paths.pilot import Pilot
+from scenarios.paths.written import Hover, Line, Waypoints
 
-PATHS: dict[str, type[Path]] = {"ellipse": Ellipse, "pilot": Pilot}
+PATHS: dict[str, type[Path]] = {
+    "ellipse": Ellipse,
+    "pilot": Pilot,
+    "hover": Hover,
+    "line": Line,
+    "waypoints": Waypoints,
+    "mission": Mission,
+}
 MAX_PATHS = 64
 
 

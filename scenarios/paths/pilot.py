@@ -8,7 +8,7 @@ import numpy as np
 from scenarios import flight
 from scenarios.airframes import GRAVITY_MPS2, Airframe
 from scenarios.airspace import Airspace
-from scenarios.fields import Span, within
+from scenarios.fields import Span, Three, within
 from scenarios.flight import KNOT_S
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import PROBES, Path, Range, Sortie, Speeds
@@ -27,7 +27,7 @@ Side = Annotated[Span, within(-1500, 1500)]
 
 class Pilot(Path):
     range_m: Range = (20, 60)
-    volume_m: tuple[Side, Side, Side] | None = None  # in place of the view and `range_m`
+    volume_m: Annotated[tuple[Side, Side, Side], Three] | None = None  # in place of the view and `range_m`
     speed_mps: Speeds = (1.5, 12)
 
     @property
@@ -110,8 +110,7 @@ class _Hand:
     def _start(self) -> Array:
         if self.path.volume_m:
             return self.rng.uniform(*np.transpose(self.path.volume_m))
-        airspace = self.sortie.airspace
-        point_m = airspace.eye_m + airspace.sight_lines(1, self.rng) * self.rng.uniform(*self.path.range_m)
+        point_m = self.sortie.airspace.points_in_view(1, self.path.range_m, self.rng)
         return frames.transform(frames.invert(self.world_from_level), point_m)[0]
 
     def _in_room(self, points_m: Array) -> Array:

@@ -69,6 +69,8 @@ def check(scenario: str, overrides: tuple[str, ...], backend: str) -> None:
     click.echo(f"frames   {len(plans) * loaded.frames:,} ({loaded.frames:,} a clip at {loaded.rate_hz:g} Hz)")
     click.echo(f"size     about {bytes_in_words(len(plans) * expected_clip_bytes(loaded))}")
     click.echo(f"sensors  {', '.join(loaded.sensors)}")
+    for note in loaded.notes:
+        click.echo(f"note     {note}")
     if covered:
         click.echo("drones in view and in range, on open ground:")
     for name, found in covered.items():

@@ -40,6 +40,8 @@ class Flown:
             assert 0.9 * airframe.min_speed_mps <= speed.min() and speed.max() <= airframe.max_speed_mps
             assert np.abs(velocity[:, 2]).max() <= airframe.max_climb_mps
             assert np.linalg.norm(acceleration, axis=1).max() <= airframe.max_acceleration_mps2
-            assert np.degrees(np.arccos(pose[:, 2, 2].min())) <= airframe.max_tilt_deg + 5 * bool(speed.min() > 9)
+            assert np.degrees(np.arccos(pose[:, 2, 2].min())) <= airframe.max_tilt_deg + 5 * bool(
+                airframe.min_speed_mps
+            )
             assert np.abs(np.diff(pose[:, :3, :3], axis=0)).max() < 0.1
             np.testing.assert_allclose(np.linalg.det(pose[:, :3, :3]), 1)
