@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: dataset test lint install pictures bench llvm
+.PHONY: dataset test test-interop lint install pictures bench llvm
 
 dataset: .venv/.base llvm  ## the demo preset and a preview picture, in out/
 	$(BIN)/simgen generate demo --out out/demo
@@ -9,6 +9,9 @@ dataset: .venv/.base llvm  ## the demo preset and a preview picture, in out/
 
 test: install
 	$(BIN)/pytest
+
+test-interop: install .venv-checkers/.installed .venv-nuscenes/.installed  ## also needs Chromium on the PATH
+	$(BIN)/pytest tests/interop
 
 lint: install
 	$(BIN)/ruff check .
@@ -39,6 +42,17 @@ $(BIN)/python:
 .venv-cycles/.installed:
 	$(PYTHON) -m venv .venv-cycles
 	.venv-cycles/bin/pip install --quiet 'bpy==5.0.*'
+	@touch $@
+
+# These need another build of OpenCV, and the nuScenes devkit an older NumPy.
+.venv-checkers/.installed:
+	$(PYTHON) -m venv .venv-checkers
+	.venv-checkers/bin/pip install --quiet got10k playwright six trackeval ultralytics  # got10k forgets six
+	@touch $@
+
+.venv-nuscenes/.installed:
+	$(PYTHON) -m venv .venv-nuscenes
+	.venv-nuscenes/bin/pip install --quiet 'nuscenes-devkit>=1.2'
 	@touch $@
 
 # Installs LLVM where that takes no password. Otherwise `simgen doctor` prints the line that does.

@@ -15,7 +15,8 @@ from scenarios.plans import plan_clips
 from sensors.jit import use_device
 from simgen.running.clip import Recording
 from simgen.stages.embedded.stage import EmbeddedStage
-from simgen.views.preview import choose_frame, draw_frame, save_picture, tiled, write
+from simgen.views.drawing import save_picture, tiled, write
+from simgen.views.preview import choose_frame, draw_frame
 
 HERE = Path(__file__).parent
 RGB_ONLY = {f"rig.sensors.{name}": None for name in ("ir", "dvs", "lidar", "radar")}

@@ -5,6 +5,7 @@ import pytest
 import simgen
 from sensors.jit import use_device
 from simgen.stages.embedded.stage import EmbeddedStage
+from tests.exports import record_mixed
 from tests.standin import StandIn
 
 use_device("cpu")
@@ -40,3 +41,9 @@ def stage(request):
 def smoke(tmp_path_factory):
     """The smoke preset, for tests that only read it."""
     return simgen.generate("smoke", tmp_path_factory.mktemp("smoke"), progress=False)
+
+
+@pytest.fixture(scope="session")
+def mixed(embedded, tmp_path_factory):
+    """A dataset with every split and level of difficulty, birds, and drones that go out of sight."""
+    return record_mixed(embedded, tmp_path_factory.mktemp("mixed"))

@@ -8,9 +8,10 @@ import click
 
 import simgen
 from scenarios.errors import InputError, RunError
-from simgen.cli.datasets import info, preview, verify
+from simgen.cli.datasets import info, verify
 from simgen.cli.doctor import doctor
 from simgen.cli.scenarios import check, generate, scenarios
+from simgen.cli.views import export, preview, report, view
 
 
 class _Commands(click.Group):
@@ -43,7 +44,7 @@ class _Commands(click.Group):
             sys.exit(2 if isinstance(error, InputError) else 1)
 
 
-@click.group(cls=_Commands, commands=[generate, check, scenarios, doctor, info, verify, preview])
+@click.group(cls=_Commands, commands=[generate, check, scenarios, doctor, info, verify, preview, view, report, export])
 @click.version_option(simgen.__version__, prog_name="simgen")
 def main() -> None:
     """Labelled RGB, thermal, event, LiDAR and radar recordings of drones, from a YAML scenario.

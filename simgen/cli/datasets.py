@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import simgen
-from scenarios.errors import InputError, RunError
+from scenarios.errors import RunError
 from simgen.cli.words import bytes_in_words, counted, tally
 
 _folder = click.argument("folder", metavar="DIR", type=Path)
@@ -20,7 +20,7 @@ def info(folder: Path, as_json: bool) -> None:
     """Say what the dataset in DIR holds."""
     dataset = simgen.open_dataset(folder)
     groups = {f"{key}s": Counter(getattr(clip, key) for clip in dataset) for key in ("split", "town", "weather")}
-    sensors = {name: settings["kind"] for name, settings in dataset.scenario["rig"]["sensors"].items()}
+    sensors = dataset.sensors
     frames, size = sum(map(len, dataset)), sum(clip.path.stat().st_size for clip in dataset)
     if as_json:
         totals = {"clips": len(dataset), "frames": frames, "bytes": size, "missing": dataset.missing}
@@ -56,19 +56,3 @@ def verify(folder: Path) -> None:
             f"{len(found):,} of {counted(len(paths), 'shard')} not whole; `simgen generate` makes them again"
         )
     click.echo(f"{counted(len(paths), 'shard')}, all whole")
-
-
-@click.command()
-@_folder
-@click.option("--out", required=True, type=Path, metavar="FILE.png")
-@click.option("--clip", "clip_name", metavar="ID|NUMBER", help="[default: the one that shows the most]")
-@click.option("--frame", "frame_number", type=int, metavar="N", help="[default: the one that shows the most]")
-def preview(folder: Path, out: Path, clip_name: str | None, frame_number: int | None) -> None:
-    """Draw one frame of DIR in all its sensors, with its labels."""
-    from simgen.views.preview import choose_frame, draw_frame, save_picture
-
-    if out.suffix.lower() not in (".png", ".jpg"):
-        raise InputError(f"{out}: a preview is a picture; give a name that ends in .png or .jpg")
-    frame = choose_frame(simgen.open_dataset(folder), clip_name, frame_number)
-    save_picture(out, draw_frame(frame))
-    click.echo(f"{out} shows frame {frame.index} of {frame.clip.id}")

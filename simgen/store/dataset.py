@@ -1,20 +1,28 @@
 """The reader: a dataset is a sequence of clips, and a clip a sequence of frames."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from annotate.objects import ObjectLabel
+from sensors import frames
+from sensors.arrays import Array
 from sensors.calibration import Grid
 from sensors.kinds import KINDS, reading_class
 from sensors.settings import SensorSettings
+from simgen.store import selection
 from simgen.store.manifest import read_manifest, shard_path
+from simgen.store.selection import Names
 from simgen.store.shard import FOREIGN, Shard, ShardError, fingerprint
+
+if TYPE_CHECKING:
+    import pandas
 
 _OPEN_SHARDS = 128
 _SMALL_TABLES = ("boxes", "returns", "world_from_sensor", "exposure_s")
@@ -71,11 +79,16 @@ class Frame(Mapping[str, Any]):
             for (track_id, category, model, size_m, lights), state in zip(self.clip._opened.tracks, states, strict=True)
         ]
 
+    @property
+    def world_from_rig(self) -> Array:
+        name, (settings, _) = next(iter(self.clip._opened.sensors.items()))
+        return self._rows(f"sensors/{name}/world_from_sensor", keep=True)[0] @ frames.invert(settings.rig_from_sensor)
+
     def __getitem__(self, name: str) -> Any:
         if name not in self._readings:
-            if name not in (sensors := self.clip._opened.sensors):
+            if name not in (sensors := self.clip.sensors):
                 raise KeyError(f"no sensor {name!r}; this dataset has {', '.join(sensors)}")
-            self._readings[name] = self._read(name, *sensors[name])
+            self._readings[name] = self._read(name, *self.clip._opened.sensors[name])
         return self._readings[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -116,6 +129,8 @@ class Clip(Sequence[Frame]):
     path: Path
     _dataset: int = field(repr=False)
     _stamp: int = field(repr=False)  # tells a shard from an earlier one of the same name
+    _indices: Sequence[int] | None = field(default=None, repr=False)  # set by filters
+    _names: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
     def _opened(self) -> _OpenClip:
@@ -123,15 +138,34 @@ class Clip(Sequence[Frame]):
 
     @property
     def sensors(self) -> dict[str, SensorSettings]:
-        return {name: settings for name, (settings, _) in self._opened.sensors.items()}
+        stored = self._opened.sensors
+        return {name: stored[name][0] for name in self._names or stored}
+
+    @property
+    def indices(self) -> Sequence[int]:
+        """The numbers of its frames among those that are stored: all of them, unless a filter has left some out."""
+        return range(self.frames) if self._indices is None else self._indices
+
+    @property
+    def tracks(self) -> list[dict[str, Any]]:
+        """For each object, what stays the same through the clip."""
+        return self._opened.shard.describe("tracks")
 
     @property
     def details(self) -> dict[str, Any]:
         """The clip's seed, site, rate, back end and the conditions that were drawn from its weather."""
         return self._opened.shard.describe("clip")
 
+    def stacked(self, table: str) -> Array:
+        """A small table of the shard that has as many rows in every frame, as (frames, rows)."""
+        shard = self._opened.shard
+        rows = [shard.rows(table, index, keep=True) for index in self.indices]
+        # As bytes, because NumPy joins records field by field.
+        joined = np.frombuffer(bytearray().join(each.tobytes() for each in rows), rows[0].dtype)
+        return joined.reshape(len(rows), *rows[0].shape)
+
     def __len__(self) -> int:
-        return self.frames
+        return len(self.indices)
 
     @overload
     def __getitem__(self, index: int) -> Frame: ...
@@ -139,10 +173,10 @@ class Clip(Sequence[Frame]):
     def __getitem__(self, index: slice) -> list[Frame]: ...
     def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
         try:
-            chosen = range(self.frames)[index]
+            chosen = self.indices[index]
         except IndexError:
-            raise IndexError(f"no frame {index}; {self.id} has {self.frames}") from None
-        return [Frame(self, each) for each in chosen] if isinstance(chosen, range) else Frame(self, chosen)
+            raise IndexError(f"no frame {index}; {self.id} has {len(self)}") from None
+        return Frame(self, chosen) if isinstance(chosen, int) else [Frame(self, each) for each in chosen]
 
 
 class Dataset(list[Clip]):
@@ -152,6 +186,7 @@ class Dataset(list[Clip]):
         manifest = read_manifest(folder)
         self.folder, self.scenario, self.backend = folder, manifest["scenario"], manifest["backend"]
         self.missing: list[str] = []
+        self.filters = selection.Filters()
         identity = fingerprint(self.scenario)
         for entry in manifest["clips"]:
             path = shard_path(folder, entry["id"])
@@ -159,6 +194,46 @@ class Dataset(list[Clip]):
                 self.append(Clip(**entry, path=path, _dataset=identity, _stamp=path.stat().st_mtime_ns))
             except FileNotFoundError:
                 self.missing.append(entry["id"])
+
+    @property
+    def sensors(self) -> dict[str, str]:
+        """The kind of each sensor, by name."""
+        stored = self.scenario["rig"]["sensors"]
+        return {name: stored[name]["kind"] for name in self.filters.sensor or stored}
+
+    @property
+    def rate_hz(self) -> float:
+        """Of the frames that its stride leaves."""
+        return self.scenario["rate_hz"] / self.filters.stride
+
+    def select(
+        self,
+        *,
+        sensor: Names = (),
+        split: Names = (),
+        town: Names = (),
+        weather: Names = (),
+        difficulty: Names = (),
+        stride: int = 1,
+    ) -> Self:
+        """A dataset of only these clips, sensors and frames. Each filter takes a name or several.
+
+        `difficulty` keeps the frames in which a sensor sees an object of that level.
+        """
+        asked = {"sensor": sensor, "split": split, "town": town, "weather": weather, "difficulty": difficulty}
+        chosen = copy.copy(self)
+        chosen.filters = selection.narrow(self, asked, stride)
+        chosen[:] = selection.matching(self, chosen.filters)
+        return chosen
+
+    def frames(self) -> Iterator[Frame]:
+        return (frame for clip in self for frame in clip)
+
+    def labels(self) -> "pandas.DataFrame":
+        """All labels as one table, with a row for each object in each frame."""
+        from simgen.store.labels import label_table
+
+        return label_table(self)
 
     def split(self, name: str) -> list[Clip]:
         if name not in ("train", "val", "test"):

@@ -1,14 +1,18 @@
 """Each kind of reading as a colour picture on its sensor's own grid."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import cv2
 import numpy as np
 
+from sensors import frames
 from sensors.arrays import Array
+from simgen.views.drawing import blank
 
-BACKGROUND = (22, 24, 28)
+RANGE_COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_TURBO)[:, 0, ::-1].copy()
+_POLARITIES = np.array([(90, 170, 255), (255, 110, 90)], np.uint8)
 _RADAR_FULL_SCALE_MPS = 6.0
 
 
@@ -23,32 +27,59 @@ def _thermal(reading: Any) -> Array:
 
 def _events(reading: Any) -> Array:
     """Red for brighter and blue for darker, by each pixel's last event."""
-    picture, events = np.full((reading.grid.height, reading.grid.width, 3), BACKGROUND, np.uint8), reading.events
-    picture[events["y"], events["x"]] = np.where(events["polarity"][:, None] > 0, (255, 110, 90), (90, 170, 255))
+    picture, events = blank(reading.grid.height, reading.grid.width), reading.events
+    picture[events["y"], events["x"]] = _POLARITIES[(events["polarity"] > 0).view(np.uint8)]
     return picture
+
+
+def nearness(reading: Any, range_m: Array) -> Array:
+    """Ranges as indices into `RANGE_COLOURS`, on a log scale: red is near and blue far."""
+    share = 1 - np.log(np.maximum(range_m, 4) / 4) / math.log(max(reading.settings.range_m, 8) / 4)
+    return (255 * share.clip(0.05, 1)).astype(np.uint8)
 
 
 def _ranges(reading: Any) -> Array:
-    """Red is near and blue far, on a log scale; brightness follows intensity."""
-    range_m = reading.range_image_m
-    nearness = 1 - np.log(np.maximum(range_m, 4) / 4) / np.log(max(reading.settings.range_m, 8) / 4)
-    colours = cv2.applyColorMap((255 * nearness.clip(0.05, 1)).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
-    picture = np.full_like(colours, BACKGROUND)
-    picture[range_m > 0] = colours[range_m > 0] * np.minimum(0.55 + reading.intensity[:, None], 1)
+    """Brightness follows intensity."""
+    picture, range_m = blank(reading.grid.height, reading.grid.width), reading.range_image_m
+    colours = RANGE_COLOURS[nearness(reading, range_m[range_m > 0])]
+    picture[range_m > 0] = colours * np.minimum(0.55 + reading.intensity[:, None], 1)
     return picture
 
 
-def _velocities(reading: Any) -> Array:
+def ranges_over(camera: Any, reading: Any) -> Array:
+    """A camera's picture, dimmed, under the points of a LiDAR."""
+    grid, points_m = camera.grid, reading.points_m
+    camera_from_lidar = frames.invert(camera.world_from_sensor) @ reading.world_from_sensor
+    in_camera = frames.transform(camera_from_lidar.astype(np.float32), points_m)
+    column, row = grid.project(in_camera).T
+    shown = grid.faces(in_camera) & (column >= 0) & (column < grid.width) & (row >= 0) & (row < grid.height)
+    levels = np.zeros((grid.height, grid.width), np.uint8)
+    range_m = reading.range_image_m[reading.range_image_m > 0][shown]
+    np.maximum.at(
+        levels.ravel(), row[shown].astype(int) * grid.width + column[shown].astype(int), nearness(reading, range_m)
+    )
+    dot = int(np.clip(0.6 * grid.cells_per_rad / reading.grid.cells_per_rad, 1, 5))  # leaves the picture showing
+    levels = cv2.dilate(levels, np.ones((dot, dot), np.uint8))
+    dimmed = cv2.convertScaleAbs(picture_of(camera), alpha=0.55)
+    return cv2.copyTo(cv2.applyColorMap(levels, RANGE_COLOURS[:, None]), levels, dimmed)
+
+
+def velocity_colours(radial_velocity_mps: Array) -> Array:
     """Red recedes, blue approaches and grey stands still."""
-    picture = np.full((reading.grid.height, reading.grid.width, 3), BACKGROUND, np.uint8)
+    speed = (radial_velocity_mps[:, None] / _RADAR_FULL_SCALE_MPS).clip(-1, 1)
+    return (150 + np.abs(speed) ** 0.5 * (np.where(speed > 0, (255, 70, 50), (50, 140, 255)) - 150)).astype(np.uint8)
+
+
+def _velocities(reading: Any) -> Array:
+    picture = blank(reading.grid.height, reading.grid.width)
     order = np.argsort((reading.track_id > 0) * (2 - reading.micro_doppler), kind="stable")
-    speed = (reading.radial_velocity_mps[order, None] / _RADAR_FULL_SCALE_MPS).clip(-1, 1)
-    colours = 150 + np.abs(speed) ** 0.5 * (np.where(speed > 0, (255, 70, 50), (50, 140, 255)) - 150)
     column, row = reading.grid.project(reading.points_m[order]).astype(int).T
+    colours = velocity_colours(reading.radial_velocity_mps[order])
     picture[row.clip(0, reading.grid.height - 1), column.clip(0, reading.grid.width - 1)] = colours
     return picture
 
 
+# A kind that is not here gets no panel.
 PICTURES: dict[str, Callable[[Any], Array]] = {
     "rgb": lambda reading: reading.image,
     "ir": _thermal,
@@ -56,3 +87,7 @@ PICTURES: dict[str, Callable[[Any], Array]] = {
     "lidar": _ranges,
     "radar": _velocities,
 }
+
+
+def picture_of(reading: Any) -> Array:
+    return PICTURES[reading.settings.kind](reading)

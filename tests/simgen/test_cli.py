@@ -4,18 +4,12 @@ import subprocess
 import sys
 import zipfile
 
-import cv2
 import pytest
-from click.testing import CliRunner
 
 from scenarios.forecast import expected_clip_bytes
 from scenarios.loading import load_scenario
-from simgen.cli import main
+from tests.exports import call
 from tests.processes import ROOT, run
-
-
-def call(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_help_loads_nothing_heavy():
@@ -49,19 +43,10 @@ def test_the_forecast_of_size_is_near_the_truth(smoke):
     assert 0.6 < expected_clip_bytes(load_scenario("smoke")) / smoke[0].path.stat().st_size < 1.6
 
 
-def test_info_preview_and_doctor(smoke, tmp_path):
+def test_info_and_doctor(smoke):
     described = json.loads(call("info", smoke.folder, "--json").output)
     assert (described["clips"], described["frames"], described["splits"]) == (1, 15, {"train": 1})
     assert "rgb, ir, dvs, lidar, radar" in call("info", smoke.folder).output
-    assert "frame 4 of Town01" in call("preview", smoke.folder, "--out", tmp_path / "p.png", "--frame", 4).output
-    picture = cv2.imread(tmp_path / "p.png")
-    panels = [
-        picture[row * 660 : row * 660 + 540, column * 960 : column * 960 + 960]
-        for row in range(3)
-        for column in range(2)
-    ]
-    first_drones_yellow = [(panel == (10, 214, 255)).all(axis=2).sum() for panel in panels[:5]]
-    assert min(first_drones_yellow) > 30
     assert "cpu       ready" in run("doctor").stdout
 
 
@@ -78,7 +63,6 @@ def test_info_preview_and_doctor(smoke, tmp_path):
         (["generate", "smoke", "--carla", "127.0.0.1:1"], "--backend carla"),
         (["generate", "smoke", "--set", "weathers.0.wetness=1"], "set whole"),
         (["generate", "~nobody-here/x.yaml"], "no file"),
-        (["preview", "."], ".png"),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, arguments, message):

@@ -144,6 +144,7 @@ def test_reading_loads_no_heavy_library(smoke):
 import sys, simgen
 frame = simgen.open_dataset({str(smoke.folder)!r})[0][0]
 frame["rgb"].image, frame["ir"].boxes, frame["dvs"].events, frame["lidar"].points_m, frame["radar"].points_m
+simgen.open_dataset({str(smoke.folder)!r}).select(difficulty="easy").labels()
 print(sorted({{"mitsuba", "drjit", "torch", "carla", "open3d", "scipy"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT).strip() == "[]"

@@ -1,0 +1,98 @@
+"""The commands that show a dataset, or hand it to other tools."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import simgen
+from scenarios.errors import InputError
+from simgen.cli.filters import selected_dataset
+from simgen.cli.words import counted
+from simgen.export import FORMATS
+
+if TYPE_CHECKING:
+    from simgen.store.dataset import Dataset
+
+_clip = click.option("--clip", "clip_name", metavar="ID|NUMBER", help="[default: the one that shows the most]")
+
+
+def _ending(*suffixes: str) -> Callable[..., Path | None]:
+    """The check of a file's ending, which also keeps a slip from writing over a shard or a scenario."""
+
+    def check(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            raise InputError(f"{path}: give a name that ends in {' or '.join(suffixes)}")
+        return path and Path(os.path.expanduser(path))
+
+    return check
+
+
+@click.command()
+@click.option("--out", required=True, type=Path, callback=_ending(".png", ".jpg", ".mp4"), metavar="FILE")
+@_clip
+@click.option("--frame", "frame_number", type=int, metavar="N", help="[default: the one that shows the most]")
+@click.option(
+    "--width", type=click.IntRange(160, 1920), metavar="PX", help="Of a panel.  [default: 960; 640 in a video]"
+)
+@selected_dataset
+def preview(dataset: "Dataset", out: Path, clip_name: str | None, frame_number: int | None, width: int | None) -> None:
+    """Draw a frame (.png, .jpg) or a clip (.mp4) in all its sensors, with labels."""
+    from simgen.views.drawing import save_picture
+    from simgen.views.preview import choose_frame, draw_frame
+
+    frame = choose_frame(dataset, clip_name, frame_number)
+    if out.suffix.lower() != ".mp4":
+        save_picture(out, draw_frame(frame, width or 960))
+        click.echo(f"{out} shows frame {frame.index} of {frame.clip.id}")
+    elif frame_number is not None:
+        raise InputError("a video shows a whole clip; leave out --frame, or give a name that ends in .png")
+    else:
+        from simgen.views.video import save_video
+
+        save_video(out, frame.clip, dataset.rate_hz, width or 640)
+        click.echo(f"{out} shows {counted(len(frame.clip), 'frame')} of {frame.clip.id}")
+
+
+@click.command()
+@click.option("--save", type=Path, callback=_ending(".rrd"), metavar="FILE.rrd", help="Write a recording instead.")
+@_clip
+@selected_dataset
+def view(dataset: "Dataset", save: Path | None, clip_name: str | None) -> None:
+    """Open a clip in Rerun, with its sensors, the 3D scene and the paths."""
+    from simgen.views.preview import choose_frame
+
+    clip = choose_frame(dataset, clip_name, None).clip
+    from simgen.views.recording import save_recording, show
+
+    if save:
+        save_recording(save, clip)
+        click.echo(f"{save} holds {counted(len(clip), 'frame')} of {clip.id}; `rerun` opens it")
+    else:
+        show(clip)
+
+
+@click.command()
+@click.option("--out", required=True, type=Path, callback=_ending(".html", ".htm"), metavar="FILE.html")
+@selected_dataset
+def report(dataset: "Dataset", out: Path) -> None:
+    """Describe a dataset in one HTML page, with charts and sample frames."""
+    from simgen.views.report import save_report
+
+    save_report(out, dataset)
+    click.echo(f"{out} describes {counted(len(dataset), 'clip')}, {counted(sum(map(len, dataset)), 'frame')}")
+
+
+@click.command()
+@click.option("--format", "name", required=True, metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
+@click.option("--out", required=True, type=Path, metavar="DIR", help="A new or an empty folder.")
+@selected_dataset
+def export(dataset: "Dataset", name: str, out: Path) -> None:
+    """Write a dataset in the format of another tool."""
+    record = simgen.export_dataset(dataset, name, out)
+    for note in record["notes"]:
+        click.echo(f"Note: {note}", err=True)
+    held = f"{counted(record['clips'], 'clip')}, {counted(record['frames'], 'frame')}"
+    click.echo(f"{out} holds {held} of {', '.join(record['filters']['sensor'])} as {record['format']}")

@@ -1,0 +1,78 @@
+"""Pieces that several formats write."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from annotate.objects import ObjectLabel
+from sensors.arrays import Array
+from sensors.readings import Box, PictureReading
+from simgen.export.job import Job
+from simgen.store.dataset import Frame
+from simgen.views.drawing import encoded
+from simgen.views.pictures import picture_of
+
+
+class Picture(NamedTuple):
+    data: bytes
+    suffix: str
+
+
+def picture_file(job: Job, reading: Any) -> Picture:
+    """The stored file as it is. A camera that stores none, as for events, is drawn."""
+    if not isinstance(reading, PictureReading):
+        return Picture(encoded(picture_of(reading), ".png"), ".png")
+    if getattr(reading.settings, "radiometric", False):
+        job.note("radiometric pictures are 16-bit PNG in units of 0.01 K; a loader that keeps 8 bits sees them flat")
+    return Picture(reading.encoded, ".png" if reading.encoded.startswith(b"\x89PNG") else ".jpg")
+
+
+def save_picture(job: Job, reading: Any, folder: Path, stem: str, suffix: str | None = None) -> Path:
+    """`suffix` is for a format whose loaders look for no other."""
+    picture = picture_file(job, reading)
+    if suffix not in (None, picture.suffix):
+        job.note(
+            f"the pictures are {picture.suffix} files named {suffix}, the only name that this format's loaders "
+            "look for; OpenCV and Pillow read them by their content"
+        )
+    path = folder / (stem + (suffix or picture.suffix))
+    path.write_bytes(picture.data)
+    return path
+
+
+def sightings(frame: Frame, sensor: str) -> list[tuple[ObjectLabel, Box, tuple[int, int, int, int]]]:
+    """The objects that a camera shows, each with its box's left, top, width and height."""
+    found = []
+    for box in frame[sensor].boxes:
+        left, top, right, bottom = map(int, box.xyxy.tolist())
+        found.append((frame.objects[box.track_id - 1], box, (left, top, right - left, bottom - top)))
+    return found
+
+
+def note_distortion(job: Job, reading: Any) -> None:
+    if reading.distortion.any():
+        job.note("this format has no place for lens distortion, so 3D boxes project off their objects near the edges")
+
+
+def quaternion_wxyz(poses: Array) -> Any:
+    from scipy.spatial.transform import Rotation  # slow to load, and few formats need it
+
+    return Rotation.from_matrix(poses[..., :3, :3]).as_quat()[..., [3, 0, 1, 2]].tolist()
+
+
+@contextmanager
+def json_list(path: Path) -> Iterator[Callable[[Any], None]]:
+    """A function that appends to a JSON list on disk, so that memory stays flat."""
+    with path.open("w") as file:
+        file.write("[")
+        separator = ""
+
+        def append(item: Any) -> None:
+            nonlocal separator
+            file.write(f"{separator}\n{json.dumps(item, separators=(',', ':'))}")
+            separator = ","
+
+        yield append
+        file.write("\n]")

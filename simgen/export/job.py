@@ -1,0 +1,105 @@
+"""What all formats share: the choice of sensors, the walk over frames, and the record of what was written."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import simgen
+from annotate.objects import ObjectLabel
+from scenarios.errors import InputError
+from scenarios.fields import known_name
+from simgen.export import FORMATS, Format
+from simgen.outputs import new_folder
+from simgen.progress import progress_bar
+from simgen.store.dataset import Clip, Dataset, Frame
+from simgen.store.selection import family, unbroken
+
+RECORD = "export.json"
+
+
+@dataclass
+class Job:
+    dataset: Dataset
+    folder: Path
+    _source: Path
+    _bar: Any
+    notes: list[str] = field(default_factory=list)  # what the user should know of the result
+
+    @cached_property
+    def categories(self) -> list[str]:
+        """Drones first. From every clip, so that exports with different filters agree."""
+        found = {track["category"] for clip in simgen.open_dataset(self._source) for track in clip.tracks}
+        return ["drone", *sorted(found - {"drone"})]
+
+    @property
+    def splits(self) -> dict[str, list[Clip]]:
+        """Those that have clips."""
+        return {name: clips for name in ("train", "val", "test") if (clips := self.dataset.split(name))}
+
+    def frames(self, clip: Clip) -> Iterator[Frame]:
+        for frame in clip:
+            yield frame
+            self._bar.update()
+
+    def wants(self, label: ObjectLabel) -> bool:
+        """Whether an object passes the difficulty filter. The others are still in the picture."""
+        return label.difficulty in (self.dataset.filters.difficulty or (label.difficulty,))
+
+    def subfolder(self, *parts: str) -> Path:
+        folder = self.folder.joinpath(*parts)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def export_dataset(dataset: Dataset, format: str, out: str | os.PathLike[str]) -> dict[str, Any]:
+    """Write a dataset, or a selection of one, into a new or empty folder. Returns what its `export.json` says."""
+    try:
+        name = known_name(format, FORMATS, "format")
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    chosen = dataset.select(sensor=_sensors(dataset, name, FORMATS[name]))
+    if FORMATS[name].sequences:
+        chosen[:] = [unbroken(clip, chosen.filters) for clip in chosen]
+    _check_names(chosen)
+    frames = sum(map(len, chosen))
+    with new_folder(Path(os.path.expanduser(out))) as folder, progress_bar(name, "frame", total=frames) as bar:
+        job = Job(chosen, folder, dataset.folder, bar)
+        if dataset.missing:
+            job.note(f"the dataset lacks {len(dataset.missing):,} of its clips; `simgen generate` makes them")
+        import_module(f"simgen.export.{FORMATS[name].writer}").write(job)
+        record = {"format": name, "clips": len(chosen), "frames": frames, "filters": asdict(chosen.filters)}
+        record |= {"notes": job.notes, "simgen_version": simgen.__version__}
+        (folder / RECORD).write_text(json.dumps(record, indent=1))
+    return record
+
+
+def _sensors(dataset: Dataset, name: str, format: Format) -> list[str]:
+    def among(*kinds: str) -> list[str]:
+        return [sensor for sensor, kind in dataset.sensors.items() if {kind, family(kind)} & set(kinds)]
+
+    usable = among(*format.takes)
+    unusable = [sensor for sensor in dataset.sensors if sensor not in usable]
+    if not usable or (dataset.filters.sensor and unusable):
+        raise InputError(f"{name} holds data of a {' or '.join(format.takes)}, and none of {', '.join(unusable)}")
+    if dataset.filters.sensor or not format.default:
+        return usable
+    return [sensor for kind in format.default for sensor in among(kind)[:1]] or usable[:1]
+
+
+def _check_names(dataset: Dataset) -> None:
+    """They become file names, and `dataset.json` may have been edited."""
+    for name in (*dataset.sensors, *(clip.id for clip in dataset)):
+        if not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
+            raise InputError(f"{dataset.folder} has the name {name!r}, which cannot be part of a file's name")
+    if odd := {clip.split for clip in dataset} - {"train", "val", "test"}:
+        raise InputError(f"{dataset.folder} has the split {min(odd)!r}; splits are train, val and test")

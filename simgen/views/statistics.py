@@ -1,0 +1,68 @@
+"""What a dataset's drones are like, counted clip by clip in flat memory."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sensors.arrays import Array
+from simgen.progress import progress_bar
+from simgen.store.dataset import Dataset
+from simgen.store.labels import label_columns
+
+ANGLES = {"roll": "roll_deg", "pitch": "pitch_deg", "yaw": "yaw_from_rig_deg"}
+
+
+class Tally(Counter[Any]):
+    """How often each value came. Numbers are rounded first, so that there are few of them."""
+
+    def add(self, values: Array) -> None:
+        self.update(values.tolist())
+
+    def quantile(self, share: float) -> float:
+        values = sorted(self)
+        return values[np.searchsorted(np.cumsum([self[value] for value in values]), share * self.total())]
+
+
+def _three_digits(values: Array) -> Array:
+    step = 10 ** (np.floor(np.log10(np.maximum(values, 1e-3))) - 2)
+    return np.round(values / step) * step
+
+
+def _tallies() -> dict[str, Tally]:
+    return defaultdict(Tally)
+
+
+@dataclass
+class Statistics:
+    """Of drones, with one count for each drone in each frame; `categories` alone counts every object."""
+
+    categories: Tally = field(default_factory=Tally)
+    models: Tally = field(default_factory=Tally)
+    difficulty: Tally = field(default_factory=Tally)
+    distance_m: Tally = field(default_factory=Tally)
+    angles_deg: dict[str, Tally] = field(default_factory=_tallies)
+    box_px: dict[str, Tally] = field(default_factory=_tallies)  # by camera: each visible box's longer side
+    returns: dict[str, Tally] = field(default_factory=_tallies)  # by beam sensor, for each drone that it hit
+
+
+def gather(dataset: Dataset) -> Statistics:
+    found = Statistics()
+    for clip in progress_bar("reading labels", "clip", dataset):
+        columns = label_columns(clip, dataset.filters.difficulty)
+        found.categories.add(columns["category"])
+        is_drone = columns["category"] == "drone"
+        drones = {name: values[is_drone] for name, values in columns.items()}
+        found.models.add(drones["model"])
+        found.difficulty.add(drones["difficulty"])
+        found.distance_m.add(_three_digits(drones["distance_m"]))
+        for name, column in ANGLES.items():
+            found.angles_deg[name].add(drones[column].round(1))
+        for name in clip.sensors:
+            if f"{name}_x1" in drones:
+                sides = np.maximum(*(drones[f"{name}_{axis}2"] - drones[f"{name}_{axis}1"] for axis in "xy"))
+                found.box_px[name].add(sides[sides > 0])
+            if (returns := drones.get(f"{name}_returns")) is not None:
+                found.returns[name].add(_three_digits(returns[returns > 0]))
+    return found
