@@ -63,8 +63,9 @@ def _draw_tile(tile: Array, frame: Frame, camera: str, which: int, rows: Sequenc
 
     outline(box.camera_from_object, label.size_m, _TRUE)
     _write(tile, f"{label.model} {np.linalg.norm(box.camera_from_object[:3, 3]):.1f} m", 4, 14, _TRUE)
-    for row in rows:
+    caption = "missed"
+    for row in sorted(rows, key=lambda row: row["score"]):
         pose = np.array(row["camera_from_object"])
         if row["score"] >= DRAWN_SCORE and np.abs(outline(pose, row["size_m"], _FOUND) / _TILE_PX - 0.5).max() < 0.2:
-            text = f"{row['category']} {row['score']:.2f} {np.linalg.norm(pose[:3, 3]):.1f} m"
-            _write(tile, text, 4, _TILE_PX - 6, _FOUND)
+            caption = f"{row['category']} {row['score']:.2f} {np.linalg.norm(pose[:3, 3]):.1f} m"
+    _write(tile, caption, 4, _TILE_PX - 6, _FOUND)

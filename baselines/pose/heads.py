@@ -137,6 +137,7 @@ class CenterHead(Head):
     def pose_fields(self, raw: Tensor, box: Fields) -> Fields:
         offset, nearness, size, angles = raw.split([2, 1, 3, 6], 1)
         px_per_m, size_px = _grown(nearness, _TYPICAL_PX_PER_M), _grown(size, _TYPICAL_BOX_PX)
+        angles = 0.5 * angles + angles.new_tensor([1, 1, 1, 0, 0, 0])
         centre = box["middle"].detach() + 0.25 * offset * _scale_px(box)[:, None]
         return {"keypoints": centre[:, None], "px_per_m": px_per_m, "size_m": size_px / px_per_m, "angles": angles}
 
@@ -145,7 +146,7 @@ class CenterHead(Head):
             "centre": 2 * _keypoint_error(fields, truth),
             "depth": 2 * _log_error(fields["px_per_m"], truth["px_per_m"]),
             "size": 2 * _log_error(fields["size_m"] * fields["px_per_m"], truth["size_m"] * truth["px_per_m"]),
-            "rotation": 3 * (fields["angles"] - truth["angles"]).abs().mean(1),
+            "rotation": 10 * (fields["angles"] - truth["angles"]).abs().mean(1),
         }
 
     def poses(self, fields: Mapping[str, Array], grid: Pinhole) -> Array:

@@ -18,7 +18,7 @@ _CPU = {
     "stages": 3,
     "width": 64,
     "crop_px": 96,
-    "max_steps": 2000,
+    "max_steps": 1200,
     "batch_size": 24,
     "learning_rate": 2e-3,
     "weight_decay": 0.01,

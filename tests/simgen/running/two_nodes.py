@@ -1,21 +1,15 @@
 """Runs a simgen command on a Ray cluster of two nodes, and kills one. Only for a network namespace of its own."""
 
-import fcntl
-import socket
-import struct
 import sys
 from pathlib import Path
 
 from ray.cluster_utils import Cluster
 
+from tests.loopback import bring_up_loopback
 from tests.processes import start, wait_for
 
-SET_INTERFACE_FLAGS, UP = 0x8914, 1
-
 if __name__ == "__main__":
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == [], "not isolated"
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", UP))
+    bring_up_loopback()
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
     cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     second = cluster.add_node(**node)
