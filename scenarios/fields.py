@@ -19,10 +19,10 @@ class KeyedError(ValueError):
         self.path, self.model = path, model
 
 
-def validated(model: type[_Model], keys: Any, path: tuple[str | int, ...]) -> _Model:
-    """Settings whose model was chosen by their `kind`. A fault among them is the cause of a `KeyedError`."""
+def validated(model: type[_Model], keys: Any, path: tuple[str | int, ...], context: Any = None) -> _Model:
+    """Settings that depend on other keys. A fault among them is the cause of a `KeyedError`."""
     try:
-        return model.model_validate(keys)
+        return model.model_validate(keys, context=context)
     except ValidationError as error:
         raise KeyedError(path, "", model) from error
 
@@ -72,19 +72,18 @@ def known_name(given: Any, names: Iterable[str], what: str) -> str:
     raise ValueError(f"unknown {what} {given!r}; {choices(given, spelt.values())}")
 
 
-def one_or_many(everything: Iterable[str]) -> BeforeValidator:
+def as_list(value: Any, everything: Iterable[str]) -> list[Any]:
     """A list that may be one value, and in which `all` stands for everything."""
-    names = list(everything)
+    names, values = list(everything), value if isinstance(value, list | tuple) else [value]
+    if not values:
+        raise ValueError(f"name at least one of {', '.join(names)}")
+    # The rest of `all` goes last, so that a faulty item is reported at its own place in the list.
+    in_place = [names[0] if canonical(item) == "all" else item for item in values]
+    return in_place + names[1:] * (in_place != list(values))
 
-    def expand(value: Any) -> list[Any]:
-        values = value if isinstance(value, list | tuple) else [value]
-        if not values:
-            raise ValueError(f"name at least one of {', '.join(names)}")
-        # The rest of `all` goes last, so that a faulty item is reported at its own place in the list.
-        in_place = [names[0] if canonical(item) == "all" else item for item in values]
-        return in_place + names[1:] * (in_place != list(values))
 
-    return BeforeValidator(expand)
+def one_or_many(everything: Iterable[str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: as_list(value, everything))
 
 
 def _each_once(values: tuple[Any, ...]) -> tuple[Any, ...]:

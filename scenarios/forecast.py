@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenarios.airframes import FLYERS
 from scenarios.motion import plan_motion
 from scenarios.plans import ClipPlan
 from scenarios.schema import Scenario
@@ -23,7 +22,7 @@ class Coverage:
 
 def expected_clip_bytes(scenario: Scenario) -> float:
     drones = scenario.drones
-    area_m2 = np.mean([max(FLYERS[name].size_m) ** 2 for name in drones.airframes])
+    area_m2 = np.mean([max(scenario.flyer(name).size_m) ** 2 for name in drones.airframes])
     actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.distances_m))
     readings = sum(s.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) for s in scenario.sensors.values())
     return scenario.frames * (readings + _LABEL_BYTES)
@@ -35,10 +34,10 @@ def coverage(scenario: Scenario, plans: list[ClipPlan], clips: int = 24) -> dict
     points, sizes = [np.zeros((0, 3))], []
     for plan in plans[:: -(-len(plans) // clips)]:
         motion = plan_motion(scenario, plan, open_ground())
-        drones = [index for index, actor in enumerate(plan.actors) if FLYERS[actor.model].category == "drone"]
+        drones = [index for index, actor in enumerate(plan.actors) if scenario.flyer(actor.model).category == "drone"]
         positions = motion.at(times_s).world_from_object[:, drones, :3, 3].reshape(-1, 3)
         points.append(frames.transform(frames.invert(motion.world_from_rig(0)), positions))
-        sizes += [max(FLYERS[plan.actors[index].model].size_m) for index in drones] * len(times_s)
+        sizes += [max(scenario.flyer(plan.actors[index].model).size_m) for index in drones] * len(times_s)
     if not sizes:
         return {}
     found = {}

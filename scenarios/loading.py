@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from scenarios.documents import Document, KeyPath, dotted, parse
 from scenarios.errors import InputError, choices
 from scenarios.fields import KeyedError
+from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.kinds import PATHS, kind_of
 from scenarios.schema import PAPER_SENSORS, Scenario
 from scenarios.weathers import Weather
@@ -53,7 +54,7 @@ def load_scenario(source: str | Path, overrides: Overrides = (), backend: str = 
         change = parse(value, f"--set {override}", tuple(canonical(key).split(".")))
         document = _inherit(_anchored(change, Path()), document)
     try:
-        return Scenario.model_validate(document.data, context=backend)
+        return Scenario.model_validate(document.data, context=backend).for_backend(backend)
     except ValidationError as error:
         path, problem = _first_fault(error, (), Scenario)
         raise InputError(f"{document.place(path)}: {dotted(path)}: {problem}") from None
@@ -163,6 +164,8 @@ def _shown(value: Any) -> str:
 def _model_at(path: KeyPath, model: Any) -> type[BaseModel]:
     if path[:1] == ("weathers",):
         return Weather
+    if model is Scenario and path[:1] == ("airframes",):
+        return OwnAirframe
     for key in path:
         model = model.model_fields[key].annotation
     return model

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from scenarios import flight
-from scenarios.airframes import FLYERS, Airframe
+from scenarios.airframes import Airframe
 from scenarios.airspace import CLEARANCE_M, Airspace
 from scenarios.errors import InputError
 from scenarios.paths.ellipse import Ellipse
@@ -61,7 +61,7 @@ class Motion:
 
 def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
     rng = np.random.default_rng(seed_for(plan.seed, "motion", site.number))
-    airframes = [FLYERS[actor.model] for actor in plan.actors]
+    airframes = [scenario.flyer(actor.model) for actor in plan.actors]
     winds = np.reshape([flight.felt_wind_mps(plan.conditions.wind_velocity_mps, a) for a in airframes], (-1, 3))
     pairs = zip(plan.actors, airframes, strict=True)
     paths = [_birds_path(scenario) if a.category == "bird" else scenario.drones.paths[actor.path] for actor, a in pairs]

@@ -61,7 +61,8 @@ def plan_clip(scenario: Scenario, town_index: int, weather_index: int, number: i
     # A stride that shares no factor with the deal takes each town and weather through every split.
     pairs = len(scenario.towns) * len(scenario.weathers)
     turn = number * (pairs + (pairs % len(_DEAL) == 0)) + town_index * len(scenario.weathers) + weather_index
-    split = split_of({"town": town_index, "weather": weather_index}.get(scenario.split.by, turn))
+    by = "town" if scenario.photos else scenario.split.by  # each photograph is a town
+    split = split_of({"town": town_index, "weather": weather_index}.get(by, turn))
     sites = rng.permutation([site for site in range(SITES) if split_of(site) == split])
 
     conditions = weather.sample(rng)

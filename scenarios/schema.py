@@ -9,14 +9,19 @@ from pydantic import (
     SerializeAsAny,
     ValidationInfo,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
-from scenarios.airframes import AIRFRAMES, PAPER_AIRFRAMES
-from scenarios.fields import CountSpan, EachOnce, KeyedError, known_name, one_or_many, validated, within
+from scenarios.airframes import AIRFRAMES, FLYERS, PAPER_AIRFRAMES, Airframe
+from scenarios.errors import InputError
+from scenarios.fields import CountSpan, EachOnce, KeyedError, as_list, known_name, one_or_many, validated, within
+from scenarios.files import Own, read_by
+from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path
 from scenarios.paths.kinds import Mix, path_or_mix
+from scenarios.photos import Album, read_album
 from scenarios.weathers import WEATHERS, Weather
 from sensors.calibration import Grid
 from sensors.frames import rotation
@@ -25,7 +30,7 @@ from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, 
 
 TOWNS = ("Town01", "Town03", "Town07", "Town10HD")
 PAPER_SENSORS = ("rgb", "ir", "dvs", "lidar", "radar")
-MAX_CLIPS, MAX_SENSORS = 100_000, 16
+MAX_CLIPS, MAX_SENSORS, MAX_OWN_AIRFRAMES = 100_000, 16, 32
 
 
 def _town(name: Any, info: ValidationInfo) -> str:
@@ -38,9 +43,15 @@ def _town(name: Any, info: ValidationInfo) -> str:
         raise
 
 
+def _airframe_names(info: ValidationInfo) -> list[str]:
+    """The built-in ones, and the user's own, which `Scenario` hands to `Drones`."""
+    return [*AIRFRAMES, *(info.context or ())]
+
+
 Town = Annotated[str, BeforeValidator(_town)]
-AirframeName = Annotated[str, BeforeValidator(lambda name: known_name(name, AIRFRAMES, "airframe"))]
-SensorName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+AirframeName = Annotated[str, BeforeValidator(lambda name, info: known_name(name, _airframe_names(info), "airframe"))]
+_OneOrManyAirframes = BeforeValidator(lambda value, info: as_list(value, _airframe_names(info)))
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
 class Split(Settings):
@@ -49,7 +60,7 @@ class Split(Settings):
 
 class Drones(Settings):
     count: Annotated[CountSpan, within(0, 32)] = (1, 7)
-    airframes: Annotated[tuple[AirframeName, ...], one_or_many(AIRFRAMES), EachOnce] = tuple(PAPER_AIRFRAMES)
+    airframes: Annotated[tuple[AirframeName, ...], _OneOrManyAirframes, EachOnce] = tuple(PAPER_AIRFRAMES)
     path: Annotated[SerializeAsAny[Path | Mix], BeforeValidator(path_or_mix)] = Ellipse()
     heading: Annotated[Literal["ahead", "random", "path"], AnyCase] = "ahead"
     lights: float = Field(0.5, ge=0, le=1)
@@ -73,7 +84,7 @@ class Rig(Settings):
     mount: Annotated[Literal["ground"], AnyCase] = "ground"
     height_m: float = Field(1.8, ge=0.3, le=150)
     pitch_deg: float = Field(15, ge=-90, le=90)
-    sensors: dict[SensorName, SerializeAsAny[SensorSettings]] = Field(cast(Any, {name: {} for name in PAPER_SENSORS}))
+    sensors: dict[Name, SerializeAsAny[SensorSettings]] = Field(cast(Any, {name: {} for name in PAPER_SENSORS}))
 
     @field_validator("sensors", mode="before")
     @classmethod
@@ -105,6 +116,7 @@ def _sensor(name: str, keys: Any) -> SensorSettings:
 
 class Scenario(Settings):
     seed: Whole = Field(0, ge=0, lt=2**63)
+    photos: Annotated[Own[Album], read_by(read_album)] | None = None
     towns: Annotated[tuple[Town, ...], one_or_many(TOWNS), EachOnce] = TOWNS
     weathers: Annotated[tuple[Weather, ...], one_or_many(WEATHERS), EachOnce] = cast(Any, "all")
     clips: Whole = Field(1, ge=1, le=MAX_CLIPS)
@@ -112,9 +124,48 @@ class Scenario(Settings):
     rate_hz: float = Field(15, ge=1, le=240)
     ideal: bool = False
     split: Split = Split()
-    drones: Drones = Drones()
+    airframes: dict[Name, OwnAirframe] = Field({}, max_length=MAX_OWN_AIRFRAMES)
+    drones: Drones = cast(Any, {})
     birds: Birds = Birds()
     rig: Rig = Rig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _photos_show_one_weather(cls, given: Any) -> Any:
+        return {"weathers": "clear_day"} | given if isinstance(given, dict) and given.get("photos") else given
+
+    @field_validator("towns", mode="wrap")
+    @classmethod
+    def _photos_are_towns(cls, given: Any, validate: Any, info: ValidationInfo) -> Any:
+        return tuple(album.content.photos) if (album := info.data.get("photos")) else validate(given)
+
+    @field_validator("airframes")
+    @classmethod
+    def _names_are_new(cls, own: dict[str, OwnAirframe]) -> dict[str, OwnAirframe]:
+        taken = {name.replace("_", "") for name in (*FLYERS, "all")}
+        for name in own:
+            if name.replace("_", "") in taken:
+                raise KeyedError((name,), "this name is taken; choose another")
+            taken.add(name.replace("_", ""))
+        return own
+
+    @field_validator("drones", mode="before")
+    @classmethod
+    def _own_airframes_fly(cls, given: Any, info: ValidationInfo) -> Any:
+        own = list(info.data.get("airframes", ()))
+        return validated(Drones, {"airframes": own} | given if own and isinstance(given, dict) else given, (), own)
+
+    @model_serializer(mode="wrap")
+    def _only_what_is_owned(self, serialize: Any) -> Any:
+        return {key: value for key, value in serialize(self).items() if value or key not in ("photos", "airframes")}
+
+    def for_backend(self, backend: str) -> Self:
+        if self.photos and backend != "embedded":
+            raise InputError(f"`photos` take the place of a back end's towns; leave out --backend {backend}")
+        return self
+
+    def flyer(self, model: str) -> Airframe:
+        return self.airframes[model].airframe if model in self.airframes else FLYERS[model]
 
     @property
     def frames(self) -> int:
@@ -133,7 +184,16 @@ class Scenario(Settings):
     @property
     def notes(self) -> list[str]:
         """What was made of the user's own files, and what in them is not used."""
-        return list(dict.fromkeys(note for path in self.drones.paths for note in path.notes))
+        notes = [note for own in self.airframes.values() for note in own.notes]
+        notes += [note for path in self.drones.paths for note in path.notes]
+        notes += [
+            f"{name} does not fly; add it to drones.airframes"
+            for name in self.airframes
+            if name not in self.drones.airframes
+        ]
+        if self.photos:
+            notes += self.photos.notes + ["photos: they take the place of `towns`"] * ("towns" in self.model_fields_set)
+        return list(dict.fromkeys(notes))
 
     def view_of(self, name: str) -> Grid | None:
         """A sensor's grid, or None for one that has no field of view."""
@@ -142,7 +202,7 @@ class Scenario(Settings):
 
     def paths_for(self, model: str) -> list[int]:
         """The numbers of the paths that an airframe can fly."""
-        return [number for number, path in enumerate(self.drones.paths) if not path.refusal(AIRFRAMES[model])]
+        return [number for number, path in enumerate(self.drones.paths) if not path.refusal(self.flyer(model))]
 
     def time_ns(self, tick: int) -> int:
         """Frame i is taken at tick i + 1, so that the first frame has events too."""
@@ -154,12 +214,14 @@ class Scenario(Settings):
             raise KeyedError(("duration_s",), f"too short for one frame; give at least {1 / self.rate_hz:.3g}")
         if self.clip_count > MAX_CLIPS:
             raise KeyedError(("clips",), f"makes {self.clip_count:,} clips in all; the limit is {MAX_CLIPS:,}")
+        if self.photos:
+            self._check_photos()
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
         for model in self.drones.airframes:
             if not self.paths_for(model):
-                reason = self.drones.paths[0].refusal(AIRFRAMES[model])
+                reason = self.drones.paths[0].refusal(self.flyer(model))
                 raise KeyedError(("drones", "path"), f"{model} cannot fly it: {reason}; change drones.airframes")
         for name, sensor in self.rig.sensors.items():
             if self.rig.height_m + (rotation(pitch_deg=self.rig.pitch_deg) @ sensor.position_m)[2] <= 0:
@@ -169,3 +231,19 @@ class Scenario(Settings):
             except ValueError as error:
                 raise KeyedError(("rig", "sensors", name, "rays_per_second"), str(error)) from None
         return self
+
+    def _check_photos(self) -> None:
+        """A photograph is what one colour camera saw in one weather. Microphones need nothing of it."""
+        sensors = self.rig.sensors
+        camera = next((name for name, sensor in sensors.items() if sensor.band == "colour"), None)
+        if camera is None:
+            raise KeyedError(("photos",), "need an rgb camera on the rig")
+        if unfed := [name for name, sensor in sensors.items() if name != camera and sensor.band != "sound"]:
+            cure = ", ".join(f"{name}: null" for name in unfed)
+            raise KeyedError(
+                ("photos",),
+                f"a photograph feeds one rgb camera, and cannot feed {', '.join(unfed)}; "
+                f"write rig: {{sensors: {{{cure}}}}}",
+            )
+        if len(self.weathers) > 1:
+            raise KeyedError(("weathers",), "photographs keep their own weather; name just the one that they show")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -59,8 +59,6 @@ class Path(Settings):
     hovers: ClassVar[bool] = True  # it may stop or turn back, so a nose cannot simply point along it
 
     kind: str
-    if TYPE_CHECKING:
-        range_m: Range = (20, 60)
 
     @property
     def distances_m(self) -> tuple[float, float]:

@@ -27,10 +27,6 @@ class Mix(RootModel[tuple[SerializeAsAny[Path], ...]]):
 
     model_config = ConfigDict(frozen=True)
 
-    @property
-    def range_m(self) -> tuple[float, float]:
-        return min(path.distances_m[0] for path in self.root), max(path.distances_m[1] for path in self.root)
-
 
 def kind_of(keys: dict[str, Any]) -> str:
     return known_name(keys.get("kind", "ellipse"), PATHS, "path kind")

@@ -13,6 +13,7 @@ from simgen.actors.parts import (
     BLACK,
     BRIGHT_MOTOR,
     CARBON,
+    DARK_BLADES,
     GREEN_LIGHT,
     GREY,
     LENS,
@@ -22,6 +23,7 @@ from simgen.actors.parts import (
     RED,
     RED_LIGHT,
     WARM_PAINT,
+    WHITE_BLADES,
     Craft,
     Finish,
     Light,
@@ -30,8 +32,6 @@ from simgen.actors.parts import (
     forward_cylinder,
 )
 from simgen.meshes import Shape, blob, boxes, cylinder, hull, lathe, sheets, tubes
-
-_DARK_BLADES, _WHITE_BLADES = (0.03, 0.03, 0.035), (0.75, 0.75, 0.75)
 
 
 def _camera(craft: Craft, centre: Triple, size_m: float, finish: Finish = BLACK) -> None:
@@ -165,7 +165,7 @@ def phantom_4(airframe: Airframe) -> Craft:
     craft.body.add(LENS, *both_sides(blob((0.054, 0.05, 0.003), [0.009] * 3)))
     _gimbal(craft, (0.034, 0, -0.042), 0.042, 0.0, PAINT)
     craft.add_motors(airframe, 0.014, 0.066, 0.091, BRIGHT_MOTOR)
-    craft.add_rotors(airframe, 0.0955, _WHITE_BLADES)
+    craft.add_rotors(airframe, 0.0955, WHITE_BLADES)
     return craft
 
 
@@ -199,7 +199,7 @@ def matrice_210(airframe: Airframe) -> Craft:
         _gimbal(craft, (0.135, side * 0.052, -0.035), 0.062, 0.055)
     _skids(craft, (0, 0.055, 0.035), 0.17, -0.199, 0.3, 0.008)
     craft.add_motors(airframe, 0.024, 0.094, 0.142)
-    craft.add_rotors(airframe, 0.148, _DARK_BLADES)
+    craft.add_rotors(airframe, 0.148, DARK_BLADES)
     return craft
 
 
@@ -231,7 +231,7 @@ def matrice_300(airframe: Airframe) -> Craft:
     _gimbal(craft, (0.2, 0, -0.04), 0.105, 0.055, GREY)
     _skids(craft, (0, 0.06, 0.05), 0.2, -0.215, 0.42, 0.01)
     craft.add_motors(airframe, 0.034, 0.102, 0.135)
-    craft.add_rotors(airframe, 0.094, _DARK_BLADES)
+    craft.add_rotors(airframe, 0.094, DARK_BLADES)
     return craft
 
 
@@ -256,7 +256,7 @@ def matrice_600(airframe: Airframe) -> Craft:
     _gimbal(craft, (0.07, 0, -0.14), 0.15, 0.02)
     _skids(craft, (0, 0.12, 0.13), 0.29, -0.3635, 0.52, 0.012)
     craft.add_motors(airframe, 0.035, 0.215, 0.25)
-    craft.add_rotors(airframe, 0.258, _DARK_BLADES)
+    craft.add_rotors(airframe, 0.258, DARK_BLADES)
     return craft
 
 
@@ -284,7 +284,7 @@ def k3_mini(airframe: Airframe) -> Craft:
         *(tubes((x, y, 0.004), (x, y, -0.0275), 0.005, 0.002) for x, y in airframe.hubs_m),
     )
     craft.add_motors(airframe, 0.008, 0.0, 0.023, MOTOR._replace(heat_k=20))
-    craft.add_rotors(airframe, 0.026, _DARK_BLADES)
+    craft.add_rotors(airframe, 0.026, DARK_BLADES)
     return craft
 
 
@@ -344,7 +344,7 @@ def fixed_wing(airframe: Airframe) -> Craft:
     craft.body.add(MOTOR, forward_cylinder((0.525, 0, -0.05), 0.018, 0.05))
     craft.body.add(LENS, blob((0.36, 0, -0.02), (0.16, 0.075, 0.06)))
     craft.rotors.add(
-        Finish(_DARK_BLADES, 2, blades=2), disc(0.088).moved((0.535, 0, -0.05), frames.rotation(pitch_deg=90))
+        Finish(DARK_BLADES, 2, blades=2), disc(0.088).moved((0.535, 0, -0.05), frames.rotation(pitch_deg=90))
     )
     craft.lights += [Light((0.17, 0.88, 0.04), RED_LIGHT), Light((0.17, -0.88, 0.04), GREEN_LIGHT)]
     return craft

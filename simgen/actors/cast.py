@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from scenarios.airframes import FLYERS
 from scenarios.motion import Motion, States
 from scenarios.plans import ClipPlan, seed_for
+from scenarios.schema import Scenario
 from scenarios.sites import HeightMap
 from sensors.arrays import Array
 from sensors.medium import Lighting
 from simgen.actors.birds import beat_pose
-from simgen.actors.hangar import crafts, hangar
+from simgen.actors.hangar import hangar
 
 _SHADOW_REACH_M = 300.0
 _PROPELLER_RAD_S = 800.0
@@ -20,22 +20,26 @@ _PROPELLER_RAD_S = 800.0
 class Cast:
     """Arrays have a row for each actor."""
 
-    def __init__(self, plan: ClipPlan, motion: Motion, heights: HeightMap, lighting: Lighting) -> None:
+    def __init__(
+        self, scenario: Scenario, plan: ClipPlan, motion: Motion, heights: HeightMap, lighting: Lighting
+    ) -> None:
         self.motion, self.heights, self.lighting = motion, heights, lighting
         rng = np.random.default_rng(seed_for(plan.seed, "looks"))
-        airframes, looks = [FLYERS[a.model] for a in plan.actors], [crafts(a.model)[0] for a in plan.actors]
+        self.hangar, bays = hangar(
+            *((name, own) for name, own in scenario.airframes.items() if name in scenario.drones.airframes)
+        )
+        self.airframes = airframes = [scenario.flyer(actor.model) for actor in plan.actors]
+        self.outlines_m, looks = bays.outlines_m, [bays.looks[actor.model] for actor in plan.actors]
         self.size_m = np.reshape([airframe.size_m for airframe in airframes], (-1, 3))
         self.cross_section_m2 = np.array([airframe.cross_section_m2 for airframe in airframes])
         self.flap_hz = np.array([airframe.flap_hz for airframe in airframes])
-        rad_s = [
-            (a.rotor_rad_s or _PROPELLER_RAD_S) * bool(c.rotors.parts) for a, c in zip(airframes, looks, strict=True)
-        ]
+        rad_s = [(a.rotor_rad_s or _PROPELLER_RAD_S) * (a.category == "drone") for a in airframes]
         self.rotor_rad_s = np.array(rad_s) * rng.uniform(0.95, 1.1, len(looks))
         self.blade_pass_hz = self.rotor_rad_s / (2 * np.pi) * [airframe.blades for airframe in airframes]
         self.blade_tip_mps = self.rotor_rad_s * [airframe.rotor_radius_m for airframe in airframes]
         self.paint = np.reshape([craft.paints[rng.integers(len(craft.paints))] for craft in looks], (-1, 3))
         self.lights = {index: np.array(looks[index].lights) for index, actor in enumerate(plan.actors) if actor.lights}
-        self._first_bay = np.array([hangar()[1].first[actor.model] for actor in plan.actors], int)
+        self._first_bay = np.array([bays.first[actor.model] for actor in plan.actors], int)
         self._beat_phase = rng.random(len(looks))
 
     def bays(self, times_s: Array) -> Array:

@@ -4,7 +4,7 @@ Rays are moved into an actor's frame and over to its bay, so nothing is rebuilt 
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -13,15 +13,17 @@ import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
 from scenarios.airframes import AIRFRAMES, BIRDS
+from scenarios.own_airframes import OwnAirframe
 from sensors import jit
 from sensors.arrays import Array, Jit
 from simgen.actors.airframes import BUILDERS
 from simgen.actors.birds import BEAT_POSES, bird
+from simgen.actors.imported import imported
 from simgen.actors.parts import Craft, Finish
 from simgen.meshes import Assembly
 from simgen.tracing import mitsuba_mesh, ray
 
-BAY_M = 4.0  # bays run along x; the rotors of each are parked one bay over in y
+_LEAST_BAY_M = 4.0
 _OUTLINE_POINTS = 48  # the most corners that 26 planes can make
 
 
@@ -43,6 +45,7 @@ class Hangar:
     scene: Jit
     faces: Jit
     finishes: Jit
+    bay_m: float  # bays run along x; the rotors of each are parked one bay over in y
 
     # A packet spans most of a small mesh, so Embree's traversal for coherent rays would be the slower one.
     def hit(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
@@ -56,6 +59,7 @@ class Hangar:
 class Bays(NamedTuple):
     first: dict[str, int]  # of each model
     outlines_m: Array  # (bays, points, 3): the corners of a convex body round each mesh
+    looks: dict[str, Craft]  # the first of each model
 
 
 def _outline(craft: Craft) -> Array:
@@ -66,20 +70,25 @@ def _outline(craft: Craft) -> Array:
     return np.resize(HalfspaceIntersection(planes, points.mean(axis=0)).intersections, (_OUTLINE_POINTS, 3))
 
 
-@cache
-def hangar() -> tuple[Hangar, Bays]:
+@lru_cache(maxsize=2)
+def hangar(*own: tuple[str, OwnAirframe]) -> tuple[Hangar, Bays]:
+    """With the user's own airframes, by name."""
+    fleet = {model: crafts(model) for model in AIRFRAMES | BIRDS} | {name: [imported(each)] for name, each in own}
+    # A shadow ray may end three radii from its actor's middle, and must not reach the next bay's mesh.
+    bay_m = max([_LEAST_BAY_M, *(2 * float(np.linalg.norm(each.airframe.size_m)) for _, each in own)])
     parked: Assembly[Finish] = Assembly()
     first_bay: dict[str, int] = {}
     outlines: list[Array] = []
-    for model in AIRFRAMES | BIRDS:
+    for model, poses in fleet.items():
         first_bay[model] = len(outlines)
-        for craft in crafts(model):
-            parked.include(craft.body, (len(outlines) * BAY_M, 0, 0))
-            parked.include(craft.rotors, (len(outlines) * BAY_M, BAY_M, 0))
+        for craft in poses:
+            parked.include(craft.body, (len(outlines) * bay_m, 0, 0))
+            parked.include(craft.rotors, (len(outlines) * bay_m, bay_m, 0))
             outlines.append(_outline(craft))
     finishes: dict[Finish, int] = {}
     mesh = parked.mesh(finishes)
     table = np.array([(*finish.colour, *finish[1:]) for finish in finishes], np.float32)
     with mi.variant_context(_own_variant()):
         scene = mi.load_dict({"type": "scene", "mesh": mitsuba_mesh(mesh)})
-    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table)), Bays(first_bay, np.array(outlines))
+    bays = Bays(first_bay, np.array(outlines), {model: poses[0] for model, poses in fleet.items()})
+    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table), bay_m), bays

@@ -33,6 +33,7 @@ BATTERY = Finish((0.07, 0.072, 0.078), 20)
 LENS = Finish((0.004, 0.008, 0.02), 9, 1)
 RED = Finish((0.6, 0.02, 0.02))
 ORANGE = Finish((0.85, 0.22, 0.02))
+DARK_BLADES, WHITE_BLADES = (0.03, 0.03, 0.035), (0.75, 0.75, 0.75)
 
 RED_LIGHT, GREEN_LIGHT = (0.3, 0.008, 0.005), (0.005, 0.12, 0.03)  # candela
 
@@ -59,11 +60,14 @@ class Craft:
             self.body.add(finish, cylinder(radius_m, bottom_m, top_m).moved((x, y, 0)))
             self.lights.append(Light((x, y, bottom_m), RED_LIGHT if x > 0 else GREEN_LIGHT))
 
+    def add_disc(self, airframe: Airframe, index: int, hub_m: ArrayLike, colour: Triple) -> None:
+        finish = Finish(colour, 2, 0.3, blades=airframe.blades * (-1) ** index, phase_rad=2.1 * index)
+        self.rotors.add(finish, disc(airframe.rotor_radius_m).moved(hub_m))
+
     def add_rotors(self, airframe: Airframe, height_m: float, colour: Triple) -> None:
         radius_m = airframe.rotor_radius_m
         for index, (x, y) in enumerate(airframe.hubs_m):
-            finish = Finish(colour, 2, 0.3, blades=airframe.blades * (-1) ** index, phase_rad=2.1 * index)
-            self.rotors.add(finish, disc(radius_m).moved((x, y, height_m)))
+            self.add_disc(airframe, index, (x, y, height_m), colour)
             self.body.add(
                 BLACK,
                 cylinder(0.07 * radius_m, height_m - 0.05 * radius_m, height_m + 0.02 * radius_m, 8).moved((x, y, 0)),

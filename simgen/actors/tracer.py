@@ -11,7 +11,6 @@ from sensors.medium import Lighting, Medium
 from sensors.optics import luminance
 from sensors.view import Plate, Sampling, Trace
 from simgen.actors.cast import Moment
-from simgen.actors.hangar import hangar
 from simgen.actors.kernel import SHOT_COLUMNS, Cells, Optics, trace_cells
 from simgen.stages.interface import Mounted
 
@@ -47,7 +46,7 @@ class ActorsInView:
         world_from_object = self.moment.around(offsets_s).world_from_object[moment, actor]
         times_s = self.moment.time_s + offsets_s
         bays, poses = self.moment.cast.bays(times_s)[moment, actor], self.sensor_from_world @ world_from_object
-        outlines_m = frames.transform(poses, hangar()[1].outlines_m[bays])
+        outlines_m = frames.transform(poses, self.moment.cast.outlines_m[bays])
         table, shown, bounds = self._windows(actor, moment, outlines_m, sampling)
         actor, moment, left, top, width, height, start = table.T.astype(np.int32)
         window = np.repeat(np.arange(len(table)), width * height)
@@ -68,7 +67,8 @@ class ActorsInView:
         optics = replace(
             self.tracer.optics, footprint=jit.uniform(sampling.footprint), readout_s=jit.uniform(sampling.readout_s)
         )
-        traced = np.stack([part.numpy() for part in trace_cells(hangar()[0], cells, optics, self.tracer.light)])
+        parts = trace_cells(self.moment.cast.hangar, cells, optics, self.tracer.light)
+        traced = np.stack([part.numpy() for part in parts])
         trace = Trace(table, window, cell, traced[0], traced[1], traced[2], traced[3:])
         if self.tracer.band in ("colour", "luminance"):
             self._add_lights(trace, poses, scenery_m)

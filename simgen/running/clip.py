@@ -11,7 +11,6 @@ import numpy as np
 import simgen
 from annotate.objects import object_rows
 from annotate.sightings import sighting_tables
-from scenarios.airframes import FLYERS
 from scenarios.motion import Motion, NoRoomError, plan_motion
 from scenarios.plans import ClipPlan, seed_for
 from scenarios.schema import Scenario
@@ -29,15 +28,20 @@ from simgen.controllers.weather import WeatherController
 from simgen.running.sound import check_above_ground, sound_scene
 from simgen.running.stopwatch import Stopwatch
 from simgen.stages.interface import Mounted, Stage, Tick
+from simgen.stages.photos.camera import PhotoCamera
 from simgen.store.writer import write_shard
 
 
 def find_room(scenario: Scenario, plan: ClipPlan, stage: Stage) -> tuple[Site, Motion]:
-    reach_m = 1.3 * max(scenario.drones.path.range_m[1], 60)
+    reach_m = 1.3 * max(scenario.drones.distances_m[1], 60)
     for number in plan.sites[:-1]:
         with suppress(NoRoomError):
             return (site := stage.site(number, reach_m)), plan_motion(scenario, plan, site)
     return (site := stage.site(plan.sites[-1], reach_m)), plan_motion(scenario, plan, site)
+
+
+def _model_class(scenario: Scenario, kind: str) -> Any:
+    return PhotoCamera if scenario.photos else model_class(kind)
 
 
 class Recording:
@@ -65,10 +69,12 @@ class Recording:
         with timed("sensor set-up"):
             seeing = {name: sensor for name, sensor in self.sensors.items() if sensor.settings.band != "sound"}
             lighting = self.stage.mount(seeing, scenario.rate_hz) if seeing else self.weather.lighting
-            cast = Cast(plan, self.motion, self.site.heights, lighting)
+            cast = Cast(scenario, plan, self.motion, self.site.heights, lighting)
             tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in seeing.items()}
             models = {
-                name: model_class(s.kind)(s, grid, medium, lighting, scenario.ideal, seed_for(plan.seed, name))
+                name: _model_class(scenario, s.kind)(
+                    s, grid, medium, lighting, scenario.ideal, seed_for(plan.seed, name)
+                )
                 for name, (s, grid) in seeing.items()
             }
             arrays = self._arrays(cast)
@@ -121,7 +127,7 @@ class Recording:
         clip |= {"site": self.site.number, "frames": scenario.frames, "rate_hz": scenario.rate_hz}
         clip |= {"backend": backend, "simgen_version": simgen.__version__}
         tracks = [
-            {"track_id": number, "category": (flyer := FLYERS[actor.model]).category, **asdict(actor)}
+            {"track_id": number, "category": (flyer := scenario.flyer(actor.model)).category, **asdict(actor)}
             | {"size_m": flyer.size_m, "published_size_m": flyer.published_size_m}
             for number, actor in enumerate(plan.actors, start=1)
         ]

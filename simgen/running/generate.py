@@ -51,11 +51,14 @@ def generate(
         raise InputError("give the overrides to `load_scenario`")
     servers = list(dict.fromkeys([carla] if isinstance(carla, str) else carla))
     _check_options(backend, servers, workers, device, part)
+    scenario = scenario.for_backend(backend)
     if backend == "carla" and not servers:
         servers = [DEFAULT_CARLA]
     folder, plans = Path(os.path.expanduser(out)).absolute(), plan_clips(scenario)
     check_folder(folder, scenario, backend)
     coverage(scenario, plans, clips=4)  # refuses flights that would fit nowhere
+    for note in scenario.notes:
+        say(f"note: {note}", progress)
 
     mine = {shard_path(folder, plan.id): plan for plan in plans[part[0] - 1 :: part[1]]}
     unfinished = faults(list(mine), scenario.model_dump(mode="json"), progress)

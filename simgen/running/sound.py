@@ -6,7 +6,6 @@ import numpy as np
 from scipy.ndimage import grey_opening
 
 from scenarios import flight
-from scenarios.airframes import FLYERS
 from scenarios.errors import InputError
 from scenarios.plans import ClipPlan
 from scenarios.sites import Site
@@ -27,7 +26,7 @@ def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Sc
     thrust = flight.thrust_mps2(np.gradient(velocity, times_s, axis=0), air_velocity, motion.drag_per_m[:, None])
     flyers = []
     for index, actor in enumerate(plan.actors):
-        airframe = FLYERS[actor.model]
+        airframe = cast.airframes[index]
         build = airframe.mass_kg, airframe.hubs_m, airframe.rotor_radius_m, airframe.blades
         states = (state[:, index] for state in (poses, velocity, air_velocity, thrust))
         flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states))

@@ -20,7 +20,7 @@ from scenarios.plans import ClipPlan
 from scenarios.schema import Scenario
 from simgen.running.machine import start_device
 from simgen.running.stopwatch import Stopwatch
-from simgen.stages import BACKENDS
+from simgen.stages import BACKENDS, PHOTOS
 from simgen.store.manifest import shard_path
 
 
@@ -62,7 +62,9 @@ class Recorder:
         self.setup, self.device = setup, start_device(setup.device)
         dr.set_thread_count(setup.threads)
         cv2.setNumThreads(setup.threads)
-        self.stage = resolve_name(BACKENDS[setup.backend])(setup.server)
+        photos = setup.scenario.photos
+        stage, source = (PHOTOS, photos.content) if photos else (BACKENDS[setup.backend], setup.server)
+        self.stage = resolve_name(stage)(source)
         self.stage.check_towns(setup.scenario.towns)
 
     def record(self, plan: ClipPlan, on_frame: Callable[[], None]) -> Done | Failed:

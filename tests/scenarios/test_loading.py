@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from scenarios.errors import InputError
 from scenarios.loading import PRESETS, load_scenario
+from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.kinds import PATHS
 from scenarios.schema import Scenario
 from scenarios.weathers import Weather
@@ -139,7 +140,7 @@ def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     reference = (Path(__file__).parents[2] / "docs/scenarios.md").read_text()
     keys = {
         key
-        for model in (Scenario, Weather, *PATHS.values(), *(kind.settings for kind in KINDS.values()))
+        for model in (Scenario, Weather, OwnAirframe, *PATHS.values(), *(kind.settings for kind in KINDS.values()))
         for key in keys_of(model)
     }
     audio = (Path(__file__).parents[2] / "docs/audio.md").read_text()

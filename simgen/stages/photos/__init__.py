@@ -1,0 +1,1 @@
+"""Photographs as the backdrop of one RGB camera."""
