@@ -1,6 +1,8 @@
 """A route flown within an airframe's limits: at its own pace where that can be done, and slower where not."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator, make_interp_spline
@@ -10,11 +12,12 @@ from scenarios import flight
 from scenarios.airframes import Airframe
 from scenarios.flight import KNOT_S
 from scenarios.missions.route import Route
-from sensors import frames
 from sensors.arrays import Array
 
 _STEP_S, _LEAD_S, _ROUNDS = 0.1, 3.0, 80
 _ROUNDING_KNOTS = 1.0  # how far corners and the noise of a log are smoothed
+_KNOTS_BEFORE = 7  # control points that come before the clip opens
+_WINGS_MPS2 = 1.0  # with which they change their speed and their climb
 _USED = 0.97  # of the limits of speed and climb
 
 
@@ -86,37 +89,44 @@ def _stretch(route: Route, times_s: Array, start_s: float, duration_s: float) ->
 def _on_wings(
     route: Route, airframe: Airframe, wind_mps: Array, cruise_mps: float, start_s: float, duration_s: float
 ) -> Array | None:
-    """Wings steer for the next point, and take the one after it from a turn's radius away."""
-    times_s, points_m = arrivals_s(route, airframe, cruise_mps), route.points_m
-    start_s %= times_s[-1]
-    legs_mps = np.r_[cruise_mps, route.lengths_m / np.maximum(np.diff(times_s), 1e-9)]
-    legs_mps = legs_mps.clip(1.1 * airframe.min_speed_mps, 0.9 * airframe.max_speed_mps)
-    for turning_mps2 in np.array([0.7, 0.5, 0.35]) * airframe.max_acceleration_mps2:
-        position_m = np.array([np.interp(start_s, times_s, axis) for axis in points_m.T])
-        goal, velocity_mps, flown_m = int(np.searchsorted(times_s, start_s, "right")), None, []
-        speed_mps = legs_mps[goal]
-        for _ in range(flight.control_count(duration_s)):
-            for _ in points_m:
-                if np.hypot(*(way_m := points_m[goal] - position_m)[:2]) > speed_mps**2 / turning_mps2:
-                    break
-                goal = (goal + 1) % len(points_m)
-            speed_mps += np.clip(legs_mps[goal] - speed_mps, -KNOT_S, KNOT_S)
-            level = frames.unit(way_m * (1, 1, 0) + (1e-6, 0, 0))
-            most_mps = 0.8 * airframe.max_climb_mps
-            climb_mps = np.clip(speed_mps * way_m[2] / (np.hypot(*way_m[:2]) + 1e-6), -most_mps, most_mps)
-            if velocity_mps is None:
-                heading_rad, velocity_mps = np.arctan2(level[1], level[0]), speed_mps * level + (0, 0, climb_mps)
-                flown_m = [position_m + velocity_mps * time_s for time_s in flight.control_times_s(np.arange(7))]
-            off_rad = (np.arctan2(level[1], level[0]) - heading_rad + np.pi) % (2 * np.pi) - np.pi
-            heading_rad += KNOT_S * np.clip(2 * off_rad, -turning_mps2 / speed_mps, turning_mps2 / speed_mps)
-            climb_mps = velocity_mps[2] + np.clip(climb_mps - velocity_mps[2], -KNOT_S, KNOT_S)
-            velocity_mps = np.array([speed_mps * np.cos(heading_rad), speed_mps * np.sin(heading_rad), climb_mps])
-            flown_m.append(position_m)
-            position_m = position_m + velocity_mps * KNOT_S
-        controls_m = gaussian_filter1d(np.array(flown_m), _ROUNDING_KNOTS, axis=0)[: flight.control_count(duration_s)]
+    times_s, count = arrivals_s(route, airframe, cruise_mps), flight.control_count(duration_s)
+    for boldness in (0.7, 0.5, 0.35):
+        steps = _steered(route, airframe, times_s, start_s % times_s[-1], boldness * airframe.max_acceleration_mps2)
+        points_m = np.array(list(islice(steps, count)))
+        before_m = points_m[0] + np.outer(
+            flight.control_times_s(np.arange(_KNOTS_BEFORE)) / KNOT_S, points_m[1] - points_m[0]
+        )
+        controls_m = gaussian_filter1d(np.vstack([before_m, points_m]), _ROUNDING_KNOTS, axis=0)[:count]
         if flight.within_limits(controls_m, airframe, wind_mps, duration_s):
             return controls_m
     return None
+
+
+def _steered(route: Route, airframe: Airframe, times_s: Array, start_s: float, turning_mps2: float) -> Iterator[Array]:
+    """A place for each knot. Wings steer for the next point, and take the one after it from a turn's radius away."""
+    points_m, most_climb_mps = route.points_m, 0.8 * airframe.max_climb_mps
+    legs_mps = np.r_[0, route.lengths_m / np.maximum(np.diff(times_s), 1e-9)]
+    legs_mps = legs_mps.clip(1.1 * airframe.min_speed_mps, 0.9 * airframe.max_speed_mps)
+    position_m = np.array([np.interp(start_s, times_s, axis) for axis in points_m.T])
+    goal = int(np.searchsorted(times_s, start_s, "right"))
+    speed_mps, heading_rad, climb_mps, step_s = legs_mps[goal], 0.0, 0.0, np.inf  # the first step sets them at once
+    while True:
+        yield position_m
+        for _ in points_m:
+            east_m, north_m, up_m = points_m[goal] - position_m
+            if (level_m := np.hypot(east_m, north_m) + 1e-6) > speed_mps**2 / turning_mps2:
+                break
+            goal = (goal + 1) % len(points_m)
+        off_rad = (np.arctan2(north_m, east_m) - heading_rad + np.pi) % (2 * np.pi) - np.pi
+        wanted_mps = np.clip(speed_mps * up_m / level_m, -most_climb_mps, most_climb_mps)
+        most_rad, most_mps = step_s * turning_mps2 / speed_mps, step_s * _WINGS_MPS2
+        heading_rad += np.clip(off_rad, -most_rad, most_rad)
+        speed_mps += np.clip(legs_mps[goal] - speed_mps, -most_mps, most_mps)
+        climb_mps += np.clip(wanted_mps - climb_mps, -most_mps, most_mps)
+        step_s = KNOT_S
+        position_m = position_m + step_s * np.array(
+            [speed_mps * np.cos(heading_rad), speed_mps * np.sin(heading_rad), climb_mps]
+        )
 
 
 def refusal(route: Route, airframe: Airframe) -> str | None:

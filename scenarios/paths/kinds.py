@@ -49,4 +49,7 @@ def _path(keys: Any, place: tuple[int, ...]) -> Path:
         kind = kind_of(keys)
     except ValueError as error:
         raise KeyedError((*place, "kind"), str(error)) from None
+    for key in (key for key in keys if "kind" not in keys and key not in Ellipse.model_fields):
+        if owner := next((name for name, path in PATHS.items() if key in path.model_fields), None):
+            raise KeyedError((*place, key), f"is a key of another kind of path; add `kind: {owner}`")
     return validated(PATHS[kind], keys | {"kind": kind}, place)

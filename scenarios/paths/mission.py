@@ -85,7 +85,7 @@ class Mission(Path):
         return "shorten duration_s, widen the lens, raise the far end of drones.path.range_m"
 
     def refusal(self, airframe: Airframe) -> str | None:
-        return following.refusal(self.route, airframe)
+        return following.refusal(self.file.content, airframe)
 
     def flights(self, sortie: Sortie, rng: np.random.Generator) -> Iterator[Array]:
         route, airframe = self.route, sortie.airframe

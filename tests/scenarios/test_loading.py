@@ -67,6 +67,7 @@ def test_files_as_people_save_them_give_the_same_scenario(tmp_path, text):
         ("rig: {sensors: {lidar: {rays_per_second: 1e9}}}", 1, "rig.sensors.lidar.rays_per_second", "4,000,000"),
         ("rig: {sensors: {rgb: {distortion: [-2, 0]}}}", 1, "rig.sensors.rgb", "folds"),
         ("rig: {sensors: {ir: {position_m: [0, 0, -2]}}}", 1, "rig.sensors.ir.position_m", "underground"),
+        ("drones: {path: {file: a.plan}}", 1, "drones.path.file", "add `kind: mission`"),
         ("drones:\n  path: {kind: pilott}", 2, "drones.path.kind", "did you mean pilot"),
         ("drones:\n  path:\n  - {}\n  - {kind: pilot, volum_m: 3}", 4, "drones.path[1].volum_m", "mean volume_m"),
         ("drones: {airframes: all, path: {kind: pilot, volume_m: [1, 1, 1]}}", 1, "drones.path", "fixed_wing cannot"),
