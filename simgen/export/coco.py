@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -82,9 +82,9 @@ def _annotations(job: Job, frame: Frame, sensor: str) -> Iterator[dict[str, Any]
 
 def _run_lengths(patch: Array, left: int, top: int, height: int, width: int) -> dict[str, Any]:
     """COCO's runs go down the columns of the whole picture, and start with one of zeros."""
-    columns = np.zeros((patch.shape[1], height), bool)
-    columns[:, top : top + len(patch)] = patch.T
-    edges = np.flatnonzero(np.diff(columns.ravel(), prepend=False, append=False)) + left * height
-    runs = np.diff(edges, prepend=0, append=height * width).tolist()
+    columns = np.zeros(1 + patch.shape[1] * height + 1, bool)  # the patch's, end to end, between two zeros
+    columns[1:-1].reshape(-1, height)[:, top : top + len(patch)] = patch.T
+    edges = (columns[1:] != columns[:-1]).nonzero()[0] + left * height
+    runs = [stop - start for start, stop in pairwise([0, *edges.tolist(), height * width])]
     encoded = frPyObjects({"size": [height, width], "counts": runs if runs[-1] else runs[:-1]}, height, width)
     return {"size": [height, width], "counts": encoded["counts"].decode()}

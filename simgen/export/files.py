@@ -1,6 +1,7 @@
 """Pieces that several formats write."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,10 +57,17 @@ def note_distortion(job: Job, reading: Any) -> None:
         job.note("this format has no place for lens distortion, so 3D boxes project off their objects near the edges")
 
 
-def quaternion_wxyz(poses: Array) -> Any:
-    from scipy.spatial.transform import Rotation  # slow to load, and few formats need it
-
-    return Rotation.from_matrix(poses[..., :3, :3]).as_quat()[..., [3, 0, 1, 2]].tolist()
+def quaternion_wxyz(pose: Array) -> list[float]:
+    """By Shepperd's method. For one pose at a time, SciPy's would take a third of an export."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = pose[:3, :3].tolist()
+    multiples = (
+        (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+        (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+        (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+        (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+    )
+    largest = max(multiples, key=lambda row: math.hypot(*row))
+    return [part / math.hypot(*largest) for part in largest]
 
 
 @contextmanager
@@ -71,7 +79,7 @@ def json_list(path: Path) -> Iterator[Callable[[Any], None]]:
 
         def append(item: Any) -> None:
             nonlocal separator
-            file.write(f"{separator}\n{json.dumps(item, separators=(',', ':'))}")
+            file.write(f"{separator}\n{json.dumps(item)}")
             separator = ","
 
         yield append

@@ -9,10 +9,10 @@ import numpy as np
 
 from sensors import frames
 from sensors.arrays import Array
-from simgen.views.drawing import blank
+from simgen.views.drawing import BACKGROUND, blank
 
 RANGE_COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_TURBO)[:, 0, ::-1].copy()
-_POLARITIES = np.array([(90, 170, 255), (255, 110, 90)], np.uint8)
+_POLARITY_COLOURS = np.array([BACKGROUND, *[(255, 110, 90)] * 127, *[(90, 170, 255)] * 128], np.uint8)[:, None]
 _RADAR_FULL_SCALE_MPS = 6.0
 
 
@@ -27,9 +27,9 @@ def _thermal(reading: Any) -> Array:
 
 def _events(reading: Any) -> Array:
     """Red for brighter and blue for darker, by each pixel's last event."""
-    picture, events = blank(reading.grid.height, reading.grid.width), reading.events
-    picture[events["y"], events["x"]] = _POLARITIES[(events["polarity"] > 0).view(np.uint8)]
-    return picture
+    last, events = np.zeros((reading.grid.height, reading.grid.width), np.int8), reading.events
+    last.ravel()[events["y"].astype(int) * reading.grid.width + events["x"]] = events["polarity"]
+    return cv2.applyColorMap(last.view(np.uint8), _POLARITY_COLOURS)
 
 
 def nearness(reading: Any, range_m: Array) -> Array:

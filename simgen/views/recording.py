@@ -50,9 +50,16 @@ def save_recording(path: Path, clip: Clip) -> None:
             for place, frame in enumerate(progress_bar("recording", "frame", clip), start=1):
                 _log_frame(stream, frame)
                 if place % _FRAMES_IN_FLIGHT == 0 or place == len(clip):
-                    stream.flush()
+                    _flush(stream, path)
         finally:
             stream.disconnect()
+
+
+def _flush(stream: Any, path: Path) -> None:
+    try:
+        stream.flush()
+    except RuntimeError as error:  # as on a full disk
+        raise RunError(f"Rerun could not write {path}: {error}") from None
 
 
 def _picture_path(name: str, reading: Any) -> str:
@@ -126,6 +133,7 @@ def _boxes(reading: Any) -> Any:
         sizes=corners[:, 2:] - corners[:, :2],
         colors=_packed(np.reshape([track_colour(box.track_id) for box in reading.boxes], (-1, 3))),
         labels=[str(box.track_id) for box in reading.boxes],
+        radii=rr.Radius.ui_points(0.5),
     )
 
 

@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 import simgen
 from sensors import frames
 from simgen.export.coco import _run_lengths
+from simgen.export.files import quaternion_wxyz
 from tests.clips import only, record
 from tests.exports import export, frame_at, xywh
 
@@ -90,6 +91,11 @@ def test_anti_uav_follows_each_drone_from_where_it_first_shows(mixed, tmp_path):
         assert label["exist"][0] and pictures[0].name == "000001.jpg"
         lengths.append(len(pictures)), absences.append(0 in label["exist"])
     assert absences == [False, True, False] and lengths[2] < lengths[0] == 6
+
+
+def test_quaternions_are_scipys_even_at_half_turns():
+    for turn in (*Rotation.random(50, 0), *Rotation.from_rotvec(np.pi * np.eye(3)), Rotation.identity()):
+        assert abs(np.roll(turn.as_quat(), 1) @ quaternion_wxyz(turn.as_matrix())) == pytest.approx(1, abs=1e-12)
 
 
 def test_kitti_says_what_it_loses(mixed, tmp_path):

@@ -67,6 +67,17 @@ def test_a_sheet_has_a_panel_for_each_sensor_with_the_drone_boxed_and_magnified(
         assert (np.abs(panel[:540].astype(int) - track_colour(1)).max(axis=2) < 70).sum() > 30
 
 
+def test_events_are_red_for_brighter_and_blue_for_darker(mixed):
+    reading = mixed[0][2]["dvs"]
+    picture = pictures.picture_of(reading).astype(int)
+    last = {(y, x): polarity for x, y, _, polarity in reading.events.tolist()}
+    assert {(polarity, np.sign(picture[pixel][0] - picture[pixel][2])) for pixel, polarity in last.items()} == {
+        (1, 1),
+        (-1, -1),
+    }
+    assert (picture.max(axis=2) > 100).sum() == len(last)
+
+
 def test_lidar_points_lie_on_the_drone_that_the_camera_shows(mixed):
     frame = mixed[0][2]
     camera, lidar = frame["rgb"], frame["lidar"]
