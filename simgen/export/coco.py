@@ -13,7 +13,7 @@ from pycocotools.mask import frPyObjects
 from sensors.arrays import Array
 from simgen.export.files import json_list, save_picture, sightings
 from simgen.export.job import Job
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 
 
 def write(job: Job) -> None:

@@ -11,7 +11,7 @@ from annotate.objects import ObjectLabel
 from sensors.arrays import Array
 from sensors.readings import Box, PictureReading
 from simgen.export.job import Job
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 from simgen.views.drawing import encoded
 from simgen.views.pictures import picture_of
 

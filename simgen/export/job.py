@@ -17,8 +17,9 @@ from scenarios.fields import known_name
 from simgen.export import FORMATS, Format
 from simgen.outputs import new_folder
 from simgen.progress import progress_bar
-from simgen.store.dataset import Clip, Dataset, Frame
-from simgen.store.selection import family, unbroken
+from simgen.store.clips import Clip, Frame
+from simgen.store.dataset import Dataset
+from simgen.store.selection import family, in_turn, unbroken
 
 RECORD = "export.json"
 
@@ -34,7 +35,7 @@ class Job:
     @cached_property
     def categories(self) -> list[str]:
         """Drones first. From every clip, so that exports with different filters agree."""
-        found = {track["category"] for clip in simgen.open_dataset(self._source) for track in clip.tracks}
+        found = {track["category"] for clip in in_turn(simgen.open_dataset(self._source)) for track in clip.tracks}
         return ["drone", *sorted(found - {"drone"})]
 
     @property
@@ -46,6 +47,7 @@ class Job:
         for frame in clip:
             yield frame
             self._bar.update()
+        clip.close()
 
     def wants(self, label: ObjectLabel) -> bool:
         """Whether an object passes the difficulty filter. The others are still in the picture."""

@@ -12,7 +12,7 @@ from sensors import frames
 from sensors.readings import Box
 from simgen.export.files import note_distortion, save_picture, sightings
 from simgen.export.job import Job
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 
 _OCCLUSION_STEPS = (0.05, 0.5)  # fully visible, partly hidden, largely hidden
 

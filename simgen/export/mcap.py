@@ -18,8 +18,8 @@ from sensors.arrays import Array
 from sensors.readings import CameraReading
 from simgen.export.files import picture_file, quaternion_wxyz, sightings
 from simgen.export.job import Job
+from simgen.store.clips import Frame
 from simgen.store.clouds import point_fields
-from simgen.store.dataset import Frame
 from simgen.views.drawing import caption, track_colour
 
 _UNTURNED = {"orientation": {"w": 1}}

@@ -2,7 +2,7 @@
 
 from simgen.export.files import save_picture, sightings
 from simgen.export.job import Job
-from simgen.store.dataset import Clip
+from simgen.store.clips import Clip
 
 # The stock evaluator scores only class 1, and forgives a tracker for following class 8.
 _SCORED, _DISTRACTOR = "1,1", "0,8"
@@ -18,7 +18,7 @@ def _sequences(job: Job, clip: Clip) -> list[str]:
     names = {sensor: f"{clip.id}-{sensor}" for sensor in clip.sensors}
     pictures = {sensor: job.subfolder(f"simgen-{clip.split}", name, "img1") for sensor, name in names.items()}
     lines: dict[str, list[str]] = {sensor: [] for sensor in names}
-    suffixes = {}
+    suffixes, cameras = {}, {sensor: clip[0][sensor].grid for sensor in names}
     for number, frame in enumerate(job.frames(clip), start=1):
         for sensor in names:
             suffixes[sensor] = save_picture(job, frame[sensor], pictures[sensor], f"{number:06d}").suffix
@@ -29,11 +29,11 @@ def _sequences(job: Job, clip: Clip) -> list[str]:
                 if label.category == "drone"
             ]
     for sensor, name in names.items():
-        folder, grid = pictures[sensor].parent, clip[0][sensor].grid
+        folder, camera = pictures[sensor].parent, cameras[sensor]
         (folder / "gt").mkdir()
         (folder / "gt/gt.txt").write_text("".join(lines[sensor]))
         (folder / "seqinfo.ini").write_text(
             f"[Sequence]\nname={name}\nimDir=img1\nframeRate={job.dataset.rate_hz:g}\nseqLength={len(clip)}\n"
-            f"imWidth={grid.width}\nimHeight={grid.height}\nimExt={suffixes[sensor]}\n"
+            f"imWidth={camera.width}\nimHeight={camera.height}\nimExt={suffixes[sensor]}\n"
         )
     return list(names.values())

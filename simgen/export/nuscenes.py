@@ -16,7 +16,7 @@ from sensors.arrays import Array
 from simgen.export.files import json_list, note_distortion, quaternion_wxyz, save_picture
 from simgen.export.job import Job
 from simgen.export.nuscenes_points import lidar_file, radar_file
-from simgen.store.dataset import Clip, Frame
+from simgen.store.clips import Clip, Frame
 
 VERSION = "v1.0-simgen"
 _TABLES = (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sensors import frames
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 
 _RADAR_NAMES = (
     "x y z dyn_prop id rcs vx vy vx_comp vy_comp is_quality_valid ambig_state "

@@ -7,8 +7,8 @@ from typing import Any
 from sensors import frames
 from simgen.export.job import Job
 from simgen.extras import import_extra
+from simgen.store.clips import Frame
 from simgen.store.clouds import to_open3d
-from simgen.store.dataset import Frame
 
 # Open3D refuses to write a cloud without points.
 _EMPTY = "VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 0\nHEIGHT 1\nPOINTS 0\nDATA binary\n"

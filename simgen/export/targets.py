@@ -12,7 +12,7 @@ from sensors.arrays import Array
 from sensors.calibration import Pinhole
 from simgen.export.files import save_picture
 from simgen.export.job import Job
-from simgen.store.dataset import Clip
+from simgen.store.clips import Clip
 from simgen.store.selection import levels_of
 
 

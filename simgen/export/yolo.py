@@ -6,7 +6,7 @@ import yaml
 
 from simgen.export.files import save_picture, sightings
 from simgen.export.job import Job
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 
 
 def write(job: Job) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from sensors import frames
 from sensors.arrays import Array
-from simgen.progress import progress_bar
-from simgen.store.dataset import Clip, Dataset
-from simgen.store.selection import family, levels_of
+from simgen.store.clips import Clip
+from simgen.store.dataset import Dataset
+from simgen.store.selection import family, in_turn, levels_of
 
 if TYPE_CHECKING:
     import pandas
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 def label_table(dataset: Dataset) -> "pandas.DataFrame":
     import pandas
 
-    clips = progress_bar("reading labels", "clip", dataset)
-    parts = [label_columns(clip, dataset.filters.difficulty) for clip in clips]
+    parts = [label_columns(clip, dataset.filters.difficulty) for clip in in_turn(dataset, "reading labels")]
     return pandas.DataFrame(
         {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts else {}
     )

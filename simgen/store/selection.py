@@ -1,6 +1,6 @@
 """The filters that narrow a dataset, for Python and for every command alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,9 +13,10 @@ from sensors.arrays import Array
 from sensors.kinds import reading_class
 from sensors.readings import BeamReading, CameraReading
 from simgen.progress import progress_bar
+from simgen.store.clips import Clip
 
 if TYPE_CHECKING:
-    from simgen.store.dataset import Clip, Dataset
+    from simgen.store.dataset import Dataset
 
 Names: TypeAlias = str | Iterable[str] | None
 _OF_CLIPS = ("split", "town", "weather")
@@ -62,19 +63,26 @@ def narrow(dataset: "Dataset", asked: Mapping[str, Names], stride: int) -> Filte
     return Filters(**held)
 
 
-def matching(clips: "Iterable[Clip]", filters: Filters) -> "list[Clip]":
+def matching(clips: Iterable[Clip], filters: Filters) -> list[Clip]:
     for key in _OF_CLIPS:
         clips = [clip for clip in clips if getattr(clip, key) in (getattr(filters, key) or (getattr(clip, key),))]
     found = [replace(unbroken(clip, filters), _names=filters.sensor or None) for clip in clips]
     if filters.difficulty:
-        narrowed = (_at_levels(clip, filters.difficulty) for clip in progress_bar("filtering", "clip", found))
+        narrowed = (_at_levels(clip, filters.difficulty) for clip in in_turn(found, "filtering"))
         found = [clip for clip in narrowed if clip]
     if not found:
         raise InputError(f"no frame matches {filters}; `simgen report` shows what the dataset covers")
     return found
 
 
-def unbroken(clip: "Clip", filters: Filters) -> "Clip":
+def in_turn(clips: Iterable[Clip], doing: str | None = None) -> Iterator[Clip]:
+    """Each clip, closed after its turn so that memory stays flat; with a progress bar if the work has a name."""
+    for clip in progress_bar(doing, "clip", clips) if doing else clips:
+        yield clip
+        clip.close()
+
+
+def unbroken(clip: Clip, filters: Filters) -> Clip:
     """The clip with every frame of the stride, whatever the difficulty."""
     return replace(clip, _indices=range(0, clip.frames, filters.stride))
 
@@ -83,7 +91,7 @@ def levels_of(difficulty_scores: Array) -> Array:
     return np.array(LEVELS, object)[np.searchsorted(THRESHOLDS, difficulty_scores, "right")]
 
 
-def seen(clip: "Clip") -> Array:
+def seen(clip: Clip) -> Array:
     """(frames, objects): whether any sensor shows the object. One without labels of its own counts as showing all."""
     found = np.zeros((len(clip), len(clip.tracks)), bool)
     for name, settings in clip.sensors.items():
@@ -97,6 +105,6 @@ def seen(clip: "Clip") -> Array:
     return found
 
 
-def _at_levels(clip: "Clip", levels: tuple[str, ...]) -> "Clip":
+def _at_levels(clip: Clip, levels: tuple[str, ...]) -> Clip:
     wanted = np.isin(levels_of(clip.stacked("objects")["difficulty_score"]), levels) & seen(clip)
     return replace(clip, _indices=tuple(np.array(clip.indices)[wanted.any(axis=1)].tolist()))

@@ -10,7 +10,7 @@ from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import in_view
 from sensors.readings import BeamReading, CameraReading, PictureReading
-from simgen.store.dataset import Frame
+from simgen.store.clips import Frame
 from simgen.views.drawing import BACKGROUND, WHITE, blank, outline, track_colour, wireframe, write
 from simgen.views.pictures import picture_of, ranges_over
 

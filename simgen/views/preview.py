@@ -3,7 +3,8 @@
 from scenarios.errors import InputError
 from sensors.arrays import Array
 from sensors.readings import BeamReading, CameraReading
-from simgen.store.dataset import Clip, Dataset, Frame
+from simgen.store.clips import Clip, Frame
+from simgen.store.dataset import Dataset
 from simgen.views.drawing import tiled
 from simgen.views.panels import label_panel, sensor_panel
 from simgen.views.pictures import PICTURES

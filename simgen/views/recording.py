@@ -16,7 +16,7 @@ from sensors.readings import BeamReading, CameraReading, PictureReading
 from simgen.extras import import_extra
 from simgen.outputs import new_file
 from simgen.progress import progress_bar
-from simgen.store.dataset import Clip, Frame
+from simgen.store.clips import Clip, Frame
 from simgen.views.drawing import caption, encoded, track_colour
 from simgen.views.pictures import RANGE_COLOURS, nearness, picture_of, velocity_colours
 from simgen.views.preview import pictured

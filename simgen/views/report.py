@@ -11,7 +11,8 @@ import yaml
 
 import simgen
 from simgen.outputs import new_file
-from simgen.store.dataset import Dataset, Frame
+from simgen.store.clips import Frame
+from simgen.store.dataset import Dataset
 from simgen.views.charts import charts
 from simgen.views.drawing import encoded
 from simgen.views.panels import sensor_panel

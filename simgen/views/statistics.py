@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from sensors.arrays import Array
-from simgen.progress import progress_bar
 from simgen.store.dataset import Dataset
 from simgen.store.labels import label_columns
+from simgen.store.selection import in_turn
 
 ANGLES = {"roll": "roll_deg", "pitch": "pitch_deg", "yaw": "yaw_from_rig_deg"}
 
@@ -49,7 +49,7 @@ class Statistics:
 
 def gather(dataset: Dataset) -> Statistics:
     found = Statistics()
-    for clip in progress_bar("reading labels", "clip", dataset):
+    for clip in in_turn(dataset, "reading labels"):
         columns = label_columns(clip, dataset.filters.difficulty)
         found.categories.add(columns["category"])
         is_drone = columns["category"] == "drone"

@@ -8,7 +8,7 @@ import av
 
 from simgen.outputs import new_file
 from simgen.progress import progress_bar
-from simgen.store.dataset import Clip
+from simgen.store.clips import Clip
 from simgen.views.preview import draw_frame, pictured
 
 _BT601 = 6  # the matrix that PyAV converts with. Unless told, a browser assumes BT.709 for a picture this large

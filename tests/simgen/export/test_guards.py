@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -96,11 +97,12 @@ def test_an_edited_name_cannot_lead_out_of_the_folder(mixed, tmp_path):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_every_format_shows_its_progress_and_records_its_filters(mixed, tmp_path, monkeypatch, name):
+def test_every_format_shows_progress_closes_its_shards_and_records_its_filters(mixed, tmp_path, monkeypatch, name):
     if not any(kind in FORMATS[name].takes for kind in ("camera", "lidar")):
         pytest.skip("the rig has no sensor for it")
     monkeypatch.setattr(progress, "DELAY_S", 0)
     assert "3/3" in export(mixed, name, tmp_path, "--weather", "murk", "--stride", 2).stderr
+    assert not [path for path in Path("/proc/self/fd").iterdir() if path.resolve() == mixed[1].path]  # or memory grows
     record = json.loads((tmp_path / "export.json").read_text())
     assert (record["frames"], record["filters"]["weather"]) == (3, ["murk"])
 
