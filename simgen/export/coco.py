@@ -63,7 +63,7 @@ def _annotations(job: Job, frame: Frame, sensor: str) -> Iterator[dict[str, Any]
     # Straight from the stored patches: painting and encoding whole pictures would take ten times as long.
     reading, start = frame[sensor], 0
     covered = reading.rows("masks") > 0
-    for label, box, (left, top, width, height) in sightings(frame, sensor):
+    for label, visible, (left, top, width, height) in sightings(frame, sensor):
         patch = covered[start : start + width * height].reshape(height, width)
         start += patch.size
         yield {
@@ -76,7 +76,7 @@ def _annotations(job: Job, frame: Frame, sensor: str) -> Iterator[dict[str, Any]
             "model": label.model,
             "distance_m": round(label.distance_m, 3),
             "difficulty": label.difficulty,
-            "visible_fraction": round(box.visible_fraction, 4),
+            "visible_fraction": round(visible, 4),
         }
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from annotate.objects import ObjectLabel
 from sensors.arrays import Array
-from sensors.readings import Box, PictureReading
+from sensors.readings import PictureReading
 from simgen.export.job import Job
 from simgen.store.clips import Frame
 from simgen.views.drawing import encoded
@@ -43,13 +43,11 @@ def save_picture(job: Job, reading: Any, folder: Path, stem: str, suffix: str | 
     return path
 
 
-def sightings(frame: Frame, sensor: str) -> list[tuple[ObjectLabel, Box, tuple[int, int, int, int]]]:
-    """The objects that a camera shows, each with its box's left, top, width and height."""
-    found = []
-    for box in frame[sensor].boxes:
-        left, top, right, bottom = map(int, box.xyxy.tolist())
-        found.append((frame.objects[box.track_id - 1], box, (left, top, right - left, bottom - top)))
-    return found
+def sightings(frame: Frame, sensor: str) -> list[tuple[ObjectLabel, float, tuple[int, int, int, int]]]:
+    """The objects that a camera shows, each with its visible fraction and its left, top, width and height."""
+    rows = frame[sensor].rows("boxes")  # several times faster than `boxes`, which also works out poses
+    found = zip(frame.objects, rows["visible_fraction"].tolist(), rows["xyxy"].tolist(), strict=True)
+    return [(label, visible, (x1, y1, x2 - x1, y2 - y1)) for label, visible, (x1, y1, x2, y2) in found if x2]
 
 
 def note_distortion(job: Job, reading: Any) -> None:

@@ -1,7 +1,5 @@
 """GOT-10k: a folder for each drone, with its boxes and how much of it shows."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from simgen.export.job import Job
@@ -11,7 +9,6 @@ _COVER_STEPS = (0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 0.999)  # level 0 is hidden,
 
 
 def write(job: Job) -> None:
-    names = defaultdict(list)
     for target in targets(job, digits=8):
         folder, size, full = target.folder, (target.grid.width, target.grid.height), target.boxes["full_xyxy"]
         columns = {
@@ -26,6 +23,3 @@ def write(job: Job) -> None:
             f"[METAINFO]\nanno_fps: {job.dataset.rate_hz:g}Hz\nobject_class: drone\nmotion_class: flying\n"
             f"major_class: aircraft\nroot_class: vehicle\nresolution: {size}\n"
         )
-        names[target.clip.split].append(folder.name)
-    for split, listed in names.items():
-        (job.folder / split / "list.txt").write_text("\n".join([*listed, ""]))

@@ -10,7 +10,7 @@ from annotate.objects import ObjectLabel
 from scenarios.errors import InputError
 from sensors import frames
 from sensors.readings import Box
-from simgen.export.files import note_distortion, save_picture, sightings
+from simgen.export.files import note_distortion, save_picture
 from simgen.export.job import Job
 from simgen.store.clips import Frame
 
@@ -43,7 +43,8 @@ def write(job: Job) -> None:
 def _write_frame(job: Job, frame: Frame, camera: str, lidar: str | None, folders: dict[str, Any], stem: str) -> None:
     reading = frame[camera]
     save_picture(job, reading, folders["image_2"], stem, ".png")
-    lines = [_label(label, box, reading.grid, job.wants(label)) for label, box, _ in sightings(frame, camera)]
+    shown = [(frame.objects[box.track_id - 1], box) for box in reading.boxes]
+    lines = [_label(label, box, reading.grid, job.wants(label)) for label, box in shown]
     (folders["label_2"] / f"{stem}.txt").write_text("".join(lines))
 
     world_from_rig = frame.world_from_rig

@@ -24,8 +24,8 @@ def _sequences(job: Job, clip: Clip) -> list[str]:
             suffixes[sensor] = save_picture(job, frame[sensor], pictures[sensor], f"{number:06d}").suffix
             lines[sensor] += [
                 f"{number},{label.track_id},{','.join(map(str, xywh))},"
-                f"{_SCORED if job.wants(label) else _DISTRACTOR},{box.visible_fraction:.4f}\n"
-                for label, box, xywh in sightings(frame, sensor)
+                f"{_SCORED if job.wants(label) else _DISTRACTOR},{visible:.4f}\n"
+                for label, visible, xywh in sightings(frame, sensor)
                 if label.category == "drone"
             ]
     for sensor, name in names.items():

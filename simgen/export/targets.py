@@ -1,8 +1,10 @@
 """Sequences of one drone each, for the formats of single-object tracking."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +41,8 @@ class Target:
 
 
 def targets(job: Job, digits: int) -> Iterator[Target]:
-    """Every target, with its pictures in its folder, numbered from 1."""
-    found = 0
+    """Every target, with its pictures in its folder, numbered from 1, and its name in its split's `list.txt`."""
+    names = defaultdict(list)
     for clip in job.dataset:
         by_sensor = {sensor: list(_targets(job, clip, sensor)) for sensor in clip.sensors}
         for place, frame in enumerate(job.frames(clip)):
@@ -50,10 +52,12 @@ def targets(job: Job, digits: int) -> Iterator[Target]:
                     first = save_picture(job, frame[sensor], *stems[0], ".jpg")
                     for folder, stem in stems[1:]:
                         _share(first, folder / f"{stem}.jpg")
-        for followed in by_sensor.values():
-            found += len(followed)
-            yield from followed
-    if not found:
+        for target in chain(*by_sensor.values()):
+            names[clip.split].append(target.folder.name)
+            yield target
+    for split, listed in names.items():
+        (job.folder / split / "list.txt").write_text("\n".join([*listed, ""]))
+    if not names:
         raise InputError(f"no drone to follow: none is in view before its clip's last frame ({job.dataset.filters})")
 
 

@@ -80,7 +80,8 @@ def test_yolo_without_val_clips_says_what_stands_in(mixed, tmp_path):
 def test_anti_uav_follows_each_drone_from_where_it_first_shows(mixed, tmp_path):
     export(mixed, "anti-uav", tmp_path, "--split", "train")
     lengths, absences = [], []
-    for track_id, folder in enumerate(sorted((tmp_path / "train").iterdir()), start=1):
+    for track_id, name in enumerate((tmp_path / "train/list.txt").read_text().split(), start=1):
+        folder = tmp_path / "train" / name
         label, pictures = json.loads((folder / "IR_label.json").read_text()), sorted(folder.glob("*.jpg"))
         for frame, picture, exists, rectangle in zip(
             mixed[0][-len(pictures) :], pictures, label["exist"], label["gt_rect"], strict=True
