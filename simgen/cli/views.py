@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,6 +31,33 @@ def _ending(*suffixes: str) -> Callable[..., Path | None]:
     return check
 
 
+def _or_airframe(command: Callable[..., None]) -> Callable[..., None]:
+    """With --airframe, the argument is a scenario, and no dataset is opened."""
+
+    @click.option("--airframe", metavar="NAME", help="Draw this airframe alone, with its axes. DIR is then a scenario.")
+    @wraps(command)
+    def run(airframe: str | None, folder: Path, out: Path, **options: Any) -> None:
+        if airframe is None:
+            if folder.suffix.lower() in (".yaml", ".yml") and folder.is_file():
+                raise InputError(f"{folder} is a scenario; add --airframe NAME, or give a dataset's folder")
+            return command(folder=folder, out=out, **options)
+        if out.suffix.lower() == ".mp4" or any(
+            value not in (None, ()) for value in (options | {"stride": None}).values()
+        ):
+            raise InputError("--airframe takes only a scenario, and --out with a name that ends in .png or .jpg")
+        from simgen.running.machine import start_device
+
+        scenario = simgen.load_scenario(folder)
+        start_device("cpu")
+        from simgen.views.airframe import draw_airframe
+        from simgen.views.drawing import save_picture
+
+        save_picture(out, draw_airframe(scenario, airframe))
+        click.echo(f"{out} shows {airframe}; its nose belongs on the arrow `forward`")
+
+    return run
+
+
 @click.command()
 @click.option("--out", required=True, type=Path, callback=_ending(".png", ".jpg", ".mp4"), metavar="FILE")
 @_clip
@@ -37,6 +65,7 @@ def _ending(*suffixes: str) -> Callable[..., Path | None]:
 @click.option(
     "--width", type=click.IntRange(160, 1920), metavar="PX", help="Of a panel.  [default: 960; 640 in a video]"
 )
+@_or_airframe
 @selected_dataset
 def preview(dataset: "Dataset", out: Path, clip_name: str | None, frame_number: int | None, width: int | None) -> None:
     """Draw a frame (.png, .jpg) or a clip (.mp4) in all its sensors, with labels."""

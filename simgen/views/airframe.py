@@ -15,6 +15,7 @@ from simgen.actors.imported import imported
 from simgen.actors.parts import Craft, Finish
 from simgen.meshes import Assembly
 from simgen.tracing import mitsuba_mesh, ray
+from simgen.views.drawing import tiled
 
 _SIZE_PX, _FINER = 560, 2
 # The yaw and the pitch of each line of sight.
@@ -42,7 +43,7 @@ def draw_airframe(scenario: Scenario, name: str) -> Array:
     panels = [
         _annotated(*view, size_m, field_m) for view in zip(_rendered(craft, turns, field_m), turns, _VIEWS, strict=True)
     ]
-    picture = np.vstack([np.hstack(panels[:2]), np.hstack(panels[2:])])
+    picture = tiled(panels, 2)
     _write(picture, f"{model}: {' x '.join(f'{side:.3f}' for side in size_m)} m", (10, 2 * _SIZE_PX - 12), _INK)
     return picture
 

@@ -1,14 +1,15 @@
 import cv2
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 from scipy.special import ndtr
 
 import simgen
 from scenarios.plans import plan_clips
+from simgen.cli import main
 from simgen.stages.photos.matching import blur_px
 from simgen.stages.photos.stage import PhotoStage
-from simgen.views.airframe import draw_airframe
 from tests.clips import hovering, only, record
 from tests.darts import dart
 
@@ -46,13 +47,22 @@ def test_an_own_drone_is_in_every_sensor_and_label_at_its_size(embedded, tmp_pat
 
 
 def test_the_preview_shows_which_way_the_nose_is(tmp_path):
+    def preview(*options):
+        return CliRunner().invoke(
+            main, ["preview", str(tmp_path / "s.yaml"), "--out", str(tmp_path / "a.png"), *options]
+        )
+
     def nose_is_up(forward):
-        own = {"mesh": dart(tmp_path / "a.ply"), "span_m": 1, "forward": forward}
-        above = draw_airframe(simgen.load_scenario("smoke", {"airframes.dart": own}), "Dart")[:560, :560].astype(int)
+        (tmp_path / "s.yaml").write_text(f"airframes: {{dart: {{mesh: a.ply, span_m: 1, forward: {forward}}}}}")
+        assert preview("--airframe", "Dart").exit_code == 0
+        above = np.array(Image.open(tmp_path / "a.png"), int)[:560, :560]
         rows, _ = np.nonzero((above[..., 0] > 150) & (above[..., 1:].max(axis=-1) < 60))
         return rows.mean() < 280
 
+    dart(tmp_path / "a.ply")
     assert nose_is_up("x") and not nose_is_up("-x")
+    assert preview("--airframe", "drat").exit_code == preview("--airframe", "dart", "--frame", "0").exit_code == 2
+    assert "add --airframe" in preview().output
 
 
 @pytest.mark.parametrize("brightest", [60, 255])
