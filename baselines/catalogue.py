@@ -12,10 +12,15 @@ MODELS = {
     "yolo6d": "baselines.pose.models:Yolo6d",
     "lgfusionnet": "baselines.pose.models:LgFusionNet",
     "rangefusion": "baselines.pose.models:RangeFusion",
+    "tame": "baselines.audio.tame:Tame",
+    "tame-phase": "baselines.audio.tame:TamePhase",
+    "drone-or-not": "baselines.audio.presence:DroneOrNot",
 }
 TASKS = {
     "detection": "baselines.pose.metrics:DETECTION",
     "pose": "baselines.pose.metrics:POSE",
+    "location": "baselines.audio.metrics:LOCATION",
+    "presence": "baselines.audio.metrics:PRESENCE",
 }
 
 

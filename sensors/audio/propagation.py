@@ -21,8 +21,9 @@ from sensors.medium import Medium
 _OVERSAMPLING = 2
 _NEAREST_M = 0.1
 _GRAZING_SINES = np.linspace(0, 1, 128) ** 2  # closest where the reflection changes fastest
-_PROFILE = np.linspace(0.01, 0.99, 64)[:, None] ** 1.5
+_PROFILE = np.linspace(0.01, 0.99, 64) ** 1.5
 _LOWEST_BARRIER_M = 1.5
+_HARMLESS_M = 1.0  # with this much to spare, an edge takes nothing that can be heard
 
 
 class Listening(NamedTuple):
@@ -46,7 +47,7 @@ def emission(position_m: PPoly, ear_m: Array, heard_s: Array, speed_mps: float) 
         return heard_s - delay_s, way_m - velocity * delay_s[..., None]
 
     sent_s = heard_s
-    for _ in range(4):  # for one microphone, which brings the others close
+    for _ in range(2):  # for one microphone, which brings the others close
         sent_s, _ = improved(sent_s, ear_m[:, :1], heard_s)
     return improved(sent_s, ear_m, heard_s)
 
@@ -66,7 +67,6 @@ class Propagation:
         passed = np.interp(cycles, (0.42, 0.47), (1, 0)) / np.sinc(cycles / _OVERSAMPLING) ** 3
         self.passband = passed.astype(np.float32)
         self.directivity = np.array([microphone.directivity for microphone in settings.microphones])[:, None]
-        self.facing = np.array([frames.rotation(m.yaw_deg, m.pitch_deg)[:, 0] for m in settings.microphones])
 
     def listening(self, times_s: Array, world_from_sensor: Array) -> Listening:
         """A microphone hears the ground's echo as its image under the ground would hear the source."""
@@ -74,7 +74,7 @@ class Propagation:
         level_m = np.array([0, 0, self.scene.ground_m[2]])
         position_m = frames.transform(world_from_sensor, self.settings.microphones_m)[:, :, None]
         position_m = (position_m - level_m) * mirror + level_m
-        facing = (self.facing @ world_from_sensor[:, :3, :3].transpose(0, 2, 1))[:, :, None] * mirror
+        facing = (self.settings.facings @ world_from_sensor[:, :3, :3].transpose(0, 2, 1))[:, :, None] * mirror
         return Listening(times_s, position_m.mean(axis=1), position_m, facing)
 
     def heard_pa(self, source: Source, array: Listening) -> Array | None:
@@ -87,10 +87,10 @@ class Propagation:
             return None
         sound = self._coloured(source, span, np.arange(first, last + 1) * HOP / self.rate_hz, sent_s, array)
         range_m = np.maximum(np.sqrt(np.vecdot(way_m, way_m)), _NEAREST_M)
-        gains = (1 - self.directivity + self.directivity * np.vecdot(way_m, array.facing) / range_m) / range_m
+        gains = (1 - self.directivity + np.vecdot(way_m, array.facing) / range_m) / range_m
         places = (hops - first) * HOP * _OVERSAMPLING + np.arange(self.paths) * sound.shape[1]
         curves = _parabolas(sound.ravel())
-        return np.array([signals.mix(_read(curves, places[:, ear]), gains[:, ear]) for ear in range(len(self.facing))])
+        return np.array([signals.mix(_read(curves, places[:, ear]), gains[:, ear]) for ear in range(gains.shape[1])])
 
     def _coloured(
         self, source: Source, span: tuple[int, int], frames_s: Array, sent_s: Array, array: Listening
@@ -109,7 +109,7 @@ class Propagation:
         # The cap keeps clear of subnormal numbers, which are slow.
         passed = np.exp(-np.minimum(range_m.T[..., None] * self.nepers_per_m, 20)) * self.passband
         detour_m = self._detour_m(ear_m[:, 0], source_m)
-        if np.isfinite(detour_m).any():
+        if detour_m.max() > -_HARMLESS_M:
             passed *= acoustics.behind_barrier(self.bins_hz, detour_m[:, None].astype(np.float32), self.speed_mps)
         spectra = (tones + hiss) * passed
         if self.paths == 2:
@@ -119,12 +119,13 @@ class Propagation:
 
     def _detour_m(self, ear_m: Array, source_m: Array) -> Array:
         """How much longer the way over the worst roof is than the straight one; negative where that is clear."""
-        line_m = ear_m[:, None] + _PROFILE * (source_m - ear_m)[:, None]
+        way_m = source_m - ear_m
+        line_m = np.moveaxis(ear_m.T[..., None] + way_m.T[..., None] * _PROFILE, 0, -1)
         top_m = self.scene.barrier_top_m(line_m)
-        edge_m = np.dstack([line_m[..., :2], top_m])
-        ways_m = (edge_m - ear_m[:, None], edge_m - source_m[:, None], (source_m - ear_m)[:, None])
-        near_m, far_m, straight_m = (np.sqrt(np.vecdot(way_m, way_m)) for way_m in ways_m)
-        detour_m = (near_m + far_m - straight_m) * np.sign(top_m - line_m[..., 2])
+        level_m, straight_m = (np.linalg.norm(part, axis=1, keepdims=True) for part in (way_m[:, :2], way_m))
+        near_m = np.sqrt((level_m * _PROFILE) ** 2 + (top_m - ear_m[:, 2:]) ** 2)
+        far_m = np.sqrt((level_m * (1 - _PROFILE)) ** 2 + (top_m - source_m[:, 2:]) ** 2)
+        detour_m = np.copysign(near_m + far_m - straight_m, top_m - line_m[..., 2])
         return np.where(top_m > self.scene.ground_m[2] + _LOWEST_BARRIER_M, detour_m, -np.inf).max(axis=1)
 
 
@@ -144,5 +145,8 @@ def _read(curves: tuple[Array, Array, Array], places: Array) -> Array:
     offset -= steps
     piece = steps.astype(np.intp)
     piece += whole.astype(np.intp)
-    level, slope, bend = (terms.take(piece) for terms in curves)
-    return level + offset * (slope + offset * bend)
+    level, slope, value = (terms.take(piece, mode="wrap") for terms in curves)  # the quickest mode
+    for term in (slope, level):
+        value *= offset
+        value += term
+    return value

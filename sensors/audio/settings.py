@@ -50,6 +50,11 @@ class AudioSettings(SensorSettings):
         return np.array([microphone.position_m for microphone in self.microphones])
 
     @property
+    def facings(self) -> Array:
+        """(microphones, 3): the way that each faces, times its directivity."""
+        return np.array([frames.rotation(m.yaw_deg, m.pitch_deg)[:, 0] * m.directivity for m in self.microphones])
+
+    @property
     def full_scale_pa(self) -> float:
         """The peak of the loudest sine that fits."""
         return 2**0.5 * pascals(self.full_scale_db)

@@ -78,6 +78,7 @@ def wander(rng: np.random.Generator, shape: tuple[int, ...], knots_per_change: f
 
 
 def mix(pieces: Array, gains: Array) -> Array:
-    """Sum (..., knots, parts, KNOT) over its parts, whose gains (..., knots + 1, parts) change smoothly."""
-    ends = np.stack([gains[..., :-1, :], np.diff(gains, axis=-2)], axis=-2).astype(np.float32) @ pieces
-    return (ends[..., 0, :] + RAMP * ends[..., 1, :]).reshape(*pieces.shape[:-3], -1)
+    """Sum (knots, parts, KNOT) over its parts, whose gains (knots + 1, parts) change smoothly."""
+    weights = np.stack([gains[:-1], gains[1:] - gains[:-1]], axis=1, dtype=np.float32)
+    ends = weights @ pieces if pieces.shape[1] > 1 else weights * pieces  # the same, and quicker
+    return (ends[:, 0] + RAMP * ends[:, 1]).ravel()

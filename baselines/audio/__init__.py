@@ -1,0 +1,1 @@
+"""Locating and naming a drone by its sound, after TAME."""
