@@ -13,13 +13,14 @@ from scenarios.errors import InputError, choices
 from sensors.arrays import Array
 from sensors.audio.settings import AudioSettings
 from simgen.store.clips import Clip, Frame
+from simgen.store.sound import arrays_of
 
 _KNEE_HZ, _KNEE_MEL, _MELS_PER_NEPER = 1000.0, 15.0, 27 / np.log(6.4)
 
 
 def array_of(clip: Clip, name: str | None) -> tuple[str, AudioSettings]:
     """The audio sensor of this name, or without one the first."""
-    arrays = {key: sensor for key, sensor in clip.sensors.items() if isinstance(sensor, AudioSettings)}
+    arrays = arrays_of(clip)
     if not arrays:
         raise InputError("this needs sound, and the dataset has no audio sensor; the mmaud preset has one")
     if (name := name or next(iter(arrays))) not in arrays:

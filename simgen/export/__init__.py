@@ -22,4 +22,5 @@ FORMATS = {
     "nuscenes": Format("nuscenes", ("camera", "lidar", "radar"), sequences=True),
     "mcap": Format("mcap", ("camera", "lidar", "radar"), sequences=True),
     "pcd": Format("pcd", ("lidar", "radar")),
+    "wav": Format("wav", ("audio",), sequences=True),
 }

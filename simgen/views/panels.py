@@ -8,11 +8,13 @@ import numpy as np
 from annotate.objects import ObjectLabel
 from sensors import frames
 from sensors.arrays import Array
+from sensors.audio.reading import AudioReading
 from sensors.calibration import in_view
 from sensors.readings import BeamReading, CameraReading, PictureReading
 from simgen.store.clips import Frame
 from simgen.views.drawing import BACKGROUND, WHITE, blank, outline, track_colour, wireframe, write
 from simgen.views.pictures import picture_of, ranges_over
+from simgen.views.spectrogram import sound_panel
 
 _INSETS = 8
 _FULL_WIDTH = 960  # at which text has its stated size
@@ -35,6 +37,8 @@ def _layout(width: int) -> tuple[int, int, float]:
 
 def sensor_panel(frame: Frame, name: str, width: int) -> Array:
     reading, (height, inset, text) = frame[name], _layout(width)
+    if isinstance(reading, AudioReading):
+        return sound_panel(frame, name, (width, height), inset, text)
     title = name if name == reading.settings.kind else f"{name} ({reading.settings.kind})"
     if reading.settings.kind == "lidar" and (backdrop := _backdrop(frame, reading)):
         eye, picture, title = frame[backdrop], ranges_over(frame[backdrop], reading), f"{title} over {backdrop}"

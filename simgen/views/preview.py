@@ -5,6 +5,7 @@ from sensors.arrays import Array
 from sensors.readings import BeamReading, CameraReading
 from simgen.store.clips import Clip, Frame
 from simgen.store.dataset import Dataset
+from simgen.store.sound import arrays_of
 from simgen.views.drawing import tiled
 from simgen.views.panels import label_panel, sensor_panel
 from simgen.views.pictures import PICTURES
@@ -38,13 +39,18 @@ def _shown(frame: Frame) -> float:
 
 
 def pictured(clip: Clip) -> list[str]:
-    """The sensors that get a panel."""
+    """The sensors whose readings are pictures."""
     return [name for name, settings in clip.sensors.items() if settings.kind in PICTURES]
+
+
+def panelled(clip: Clip) -> list[str]:
+    """The sensors that get a panel."""
+    return [*pictured(clip), *arrays_of(clip)]
 
 
 def draw_frame(frame: Frame, panel_width: int = 960, columns: int = 2) -> Array:
     panels = [
-        *(sensor_panel(frame, name, panel_width) for name in pictured(frame.clip)),
+        *(sensor_panel(frame, name, panel_width) for name in panelled(frame.clip)),
         label_panel(frame, panel_width),
     ]
     return tiled(panels, min(columns, len(panels)))

@@ -16,7 +16,7 @@ from simgen.store.dataset import Dataset
 from simgen.views.charts import charts
 from simgen.views.drawing import encoded
 from simgen.views.panels import sensor_panel
-from simgen.views.preview import best_frame, choose_frame, draw_frame, pictured
+from simgen.views.preview import best_frame, choose_frame, draw_frame, panelled
 from simgen.views.statistics import gather
 
 _SAMPLES = 12
@@ -52,5 +52,5 @@ def _samples(dataset: Dataset) -> list[tuple[Frame, bytes]]:
     places = np.linspace(0, len(clips) - 1, min(len(clips), _SAMPLES)).round().astype(int)
     chosen = [best_frame(clips[place]) for place in places]
     return [
-        (each, encoded(sensor_panel(each, name, 640), ".jpg")) for each in chosen for name in pictured(each.clip)[:1]
+        (each, encoded(sensor_panel(each, name, 640), ".jpg")) for each in chosen for name in panelled(each.clip)[:1]
     ]
