@@ -15,7 +15,13 @@ from scenarios.missions.route import Route, from_fixes, logged, planned
 from sensors.arrays import Array
 
 _METRES = {"": 1, "m": 1, "meters": 1, "metres": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": 0.3048, "feet": 0.3048}
-_SECONDS = {"": 1, "s": 1, "sec": 1, "seconds": 1, "utc": 1, "ms": 1e-3, "millisecond": 1e-3, "us": 1e-6, "ns": 1e-9}
+_SECONDS = {
+    **dict.fromkeys(("", "s", "sec", "secs", "seconds", "utc"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "usec", "microseconds"), 1e-6),
+    "ns": 1e-9,
+    "min": 60,
+}
 _SPEEDS = {"": 1, "ms": 1, "mps": 1, "kmh": 1 / 3.6, "mph": 0.44704}
 _DEGREES = {"": 1, "deg": 1, "degrees": 1}
 # The names of each column, and its units. Letter case, spaces and signs count for nothing.
@@ -40,6 +46,7 @@ _HEADINGS = {
 }
 _STAY_ACTION = 0  # Litchi's; its parameter counts milliseconds
 _TITLE_LINES = 50
+_CREEP_MPS = 0.1  # no flight stays under this, and one whose milliseconds are read as seconds does
 _COMMENT = re.compile(r"#(\s|$)")  # and not a spreadsheet's #N/A
 
 
@@ -52,14 +59,19 @@ def _rows(text: str, delimiter: str) -> Iterator[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
+            # Spaces cannot mark an empty cell.
+            if any(stripped := [cell.strip() for cell in cells if cell or delimiter != " "]):
                 yield _Row(reader.line_num, stripped)
     except csv.Error as error:
         raise ValueError(f"line {reader.line_num}: {error}") from None
 
 
+def _plain(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", heading.lower().replace("\u00b5", "u").replace("\u03bc", "u"))
+
+
 def _meaning(heading: str) -> tuple[str, float]:
-    return _HEADINGS.get(re.sub(r"[^a-z0-9]", "", heading.lower().replace("\u00b5", "u")), ("", 0))
+    return _HEADINGS.get(_plain(heading), ("", 0))
 
 
 class _Table:
@@ -74,19 +86,33 @@ class _Table:
                     self.rows = [row for row in rows if not _COMMENT.match(row.cells[0])]
                     self.places = [f"line {row.line}" for row in self.rows]
                     self.used: dict[int, list[str]] = {}
+                    self._align(spaced=delimiter == " ")
                     return
         raise ValueError("holds no positions: no line names the columns x_m and y_m, or latitude and longitude")
 
     def has(self, *columns: str) -> bool:
         return all(column in self.columns for column in columns)
 
-    def check_widths(self) -> None:
+    def _align(self, spaced: bool) -> None:
+        """Every value must stand under its own heading."""
+        if spaced and self.header.cells[0] == "#" and all(len(row.cells) < len(self.columns) for row in self.rows):
+            del self.header.cells[0], self.columns[0]  # the mark of a comment, as NumPy writes a header
         for line, cells in self.rows:
-            if any(cells[len(self.columns) :]):
-                raise ValueError(
-                    f"line {line}: has {len(cells)} values under {len(self.columns)} headings; "
-                    "with decimal commas, put semicolons between the values"
+            if len(cells) != len(self.columns) if spaced else any(cells[len(self.columns) :]):
+                cure = (
+                    "write each heading as one word" if spaced else "with decimal commas, put semicolons between them"
                 )
+                raise ValueError(f"line {line}: has {len(cells)} values under {len(self.columns)} headings; {cure}")
+
+    def lacks_unit(self, column: str) -> bool:
+        return _plain(self.header.cells[self.columns.index(column)]) in _COLUMNS[column][0]
+
+    def check_unit(self, column: str) -> None:
+        """A column that is missed only for its unit would change the flight."""
+        for heading in self.header.cells:
+            name, *unit = re.split(r"[(\[]", heading)
+            if unit and not self.has(column) and _meaning(name)[0] == column:
+                raise ValueError(f"{heading}: this unit is not known; convert the column, or rename it to leave it out")
 
     def values(self, column: str, if_empty: str = "") -> Array:
         index, *others = (index for index, name in enumerate(self.columns) if name == column)
@@ -108,16 +134,20 @@ class _Table:
 
 def read_table(text: str) -> Route:
     table = _Table(text)
-    table.check_widths()
+    table.check_unit("time")
     vertical = next((column for column in ("height", "down", "sea") if table.has(column)), None)
     up_m = table.values(vertical) * (-1 if vertical == "down" else 1) if vertical else np.zeros(len(table.rows))
     if table.has("east", "north"):
         points_m = np.column_stack([table.values("east"), table.values("north"), up_m])
+        if table.lacks_unit("east") and _may_be_degrees(points_m[:, :2]):
+            raise ValueError("its x and y look like degrees; name them lon and lat, or else x_m and y_m")
     else:
         points_m = from_fixes(np.c_[table.values("latitude"), table.values("longitude"), up_m], table.places)
     notes: list[str] = []
     if table.has("time"):
         route = logged(points_m, table.values("time"), table.places)
+        if table.lacks_unit("time") and _creeps(route):
+            raise ValueError(f"it never reaches {_CREEP_MPS} m/s; name the unit of its times, as in time_ms or time_s")
     else:
         # A row's speed is for the leg that leaves it, and 0 stands for the cruising speed.
         speeds_mps = np.roll(table.values("speed", "0"), 1) if table.has("speed") else np.zeros(len(points_m))
@@ -127,6 +157,15 @@ def read_table(text: str) -> Route:
     if unused := table.unused():
         notes.append(f"these columns are not used: {', '.join(unused)}")
     return replace(route, heights="sea" if vertical == "sea" else "ground" if vertical else "none", notes=tuple(notes))
+
+
+def _may_be_degrees(level: Array) -> bool:
+    """Map programs call longitude and latitude X and Y. As metres, they would hover."""
+    return bool(len(level) and 0 < np.ptp(level, axis=0).max() < 0.5 and 1 < np.abs(level).max() <= 180)
+
+
+def _creeps(route: Route) -> bool:
+    return bool(np.ptp(route.points_m, axis=0).max() > 5 and (route.lengths_m <= _CREEP_MPS * route.least_s).all())
 
 
 def _stays_s(table: _Table) -> tuple[Array, list[str]]:
