@@ -1,5 +1,6 @@
 """GPX and KML."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -35,6 +36,10 @@ def read_gpx(text: str) -> Route:
         "route": [[fix._replace(time_s=None) for fix in fixes(route.points)] for route in gpx.routes],
         "waypoint": [[fix._replace(time_s=None)] for fix in fixes(gpx.waypoints)],
     }
+    # gpxpy takes a time that it cannot read for none.
+    stamp = re.search(r"<trkpt\b[^>]*>(?:(?!</?trk).)*?<time>([^<]+)", text, re.DOTALL)
+    if stamp and all(fix.time_s is None for part in found["track"] for fix in part):
+        raise ValueError(f"{stamp[1][:40]!r} is not a time such as 2024-05-31T12:30:05Z")
     return _route(found, above_ground=False)
 
 
@@ -45,16 +50,23 @@ def _seconds(time: datetime | None) -> float | None:
 def read_kml(path: Path) -> Route:
     try:
         root = ElementTree.fromstring(path.read_bytes())
-    except ElementTree.ParseError as error:
+    except (ElementTree.ParseError, LookupError) as error:  # the second is for an unknown encoding
         raise ValueError(f"not valid KML: {error}") from None
     tags = {"track": "Track", "line": "LineString", "point": "Point", "outline": "LinearRing"}
     shapes = {kind: root.findall(f".//{{*}}{tag}") for kind, tag in tags.items()}
     flown: list[ElementTree.Element] = next((elements for elements in shapes.values() if elements), [])
-    modes = {shape.findtext("{*}altitudeMode", "").strip() for shape in flown}
+    # A polygon states the mode of its rings, and a gx:MultiTrack that of its tracks.
+    wholes = [*root.iterfind(".//{*}Polygon"), *root.iterfind(".//{*}MultiTrack")]
+    inherited = {part: _mode(whole) for whole in wholes for part in whole.iter()}
+    modes = {_mode(shape) or inherited.get(shape, "") for shape in flown}
     if len(modes) > 1:
         raise ValueError("mixes altitude modes; give every part of the flight the same one")
     found = {kind: list(map(_kml_fixes, elements)) for kind, elements in shapes.items()}
     return _route(found, above_ground=modes == {"relativeToGround"})
+
+
+def _mode(shape: ElementTree.Element) -> str:
+    return shape.findtext("{*}altitudeMode", "").strip()
 
 
 def _kml_fixes(shape: ElementTree.Element) -> list[_Fix]:

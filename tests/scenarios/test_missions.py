@@ -54,6 +54,7 @@ def clock(n):
 
 LINE = " ".join(f"{b},{a},{c}" for a, b, c in FIXES)
 TRACK = "".join(f"<when>{clock(n)}</when><gx:coord>{b} {a} {c}</gx:coord>" for n, (a, b, c) in enumerate(FIXES))
+RING = f"<LinearRing><coordinates>{LINE}</coordinates></LinearRing>"
 RELATIVE = "<altitudeMode>relativeToGround</altitudeMode>"
 NESTED = {"complexItemType": "survey", "TransectStyleComplexItem": {"Items": [item(16, each) for each in FIXES]}}
 
@@ -90,6 +91,8 @@ def corners(path):
         ),
         ("a.kml", kml(f"<LineString>{RELATIVE}<coordinates>{LINE}</coordinates></LineString>"), {}, 211 / 5),
         ("track.kml", kml(f"<gx:Track>{RELATIVE}{TRACK}</gx:Track>"), {}, 180),
+        ("tracks.kml", kml(f"<gx:MultiTrack>{RELATIVE}<gx:Track>{TRACK}</gx:Track></gx:MultiTrack>"), {}, 180),
+        ("outline.kml", kml(f"<Polygon>{RELATIVE}<outerBoundaryIs>{RING}</outerBoundaryIs></Polygon>"), {}, 211 / 5),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -196,6 +199,8 @@ def test_a_table_as_people_save_it_is_the_same_flight(read, text):
         ("a.gpx", "<gpx></gpx>", "holds no positions"),
         ("a.gpx", "<gpx>", "not valid GPX"),
         ("a.kml", kml("<LineString><coordinates>7,45,0 7.001,45,0</coordinates></LineString>"), "set height_m"),
+        ("a.gpx", gpx("<trk><trkseg>{}</trkseg></trk>", "trkpt", "<time>31.05.24 9:0{}</time>".format), "not a time"),
+        ("a.kml", '<?xml version="1.0" encoding="ANSI"?>' + kml(""), "unknown encoding"),
         ("a.kmz", "", "give .plan"),
     ],
     ids=lambda value: str(value)[:12],
