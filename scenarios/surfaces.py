@@ -1,5 +1,7 @@
 """A mesh file as coloured triangles."""
 
+import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,30 +65,44 @@ def read_surface(given: Any) -> Own[Surface]:
 def _load(path: Path, kind: str) -> tuple[list[Any], tuple[str, ...]]:
     """The meshes in place, and notes of what was left out."""
     import trimesh
+    from PIL import Image
 
-    missing = []
+    lost = {}
 
     class Neighbours(trimesh.resolvers.FilePathResolver):
-        """trimesh goes on without a word when a material or a texture is not there."""
+        """trimesh goes on without a word when a material or a texture cannot be read."""
 
         def get(self, name: str) -> bytes:
-            try:
-                return super().get(name.replace("\\", "/"))
-            except (OSError, ValueError):
-                missing.append(name)
-                raise
+            lost[name] = "is not beside it"
+            data = super().get(name.replace("\\", "/"))
+            if Path(name).suffix.lower() in Image.registered_extensions():
+                lost[name] = "is damaged"
+                Image.open(io.BytesIO(data)).load()
+            del lost[name]
+            return data
 
-    strict = {"ignore_broken": False} if kind == "dae" else {}
+    file, strict = io.BytesIO(_prepared(path.read_bytes(), kind)), {"ignore_broken": False} if kind == "dae" else {}
     try:
-        with path.open("rb") as file:
-            parts = trimesh.load_scene(file, kind, Neighbours(str(path)), process=False, **strict).dump()
+        parts = trimesh.load_scene(file, kind, Neighbours(str(path)), process=False, **strict).dump()
     except OSError:
         raise
     except Exception as error:  # its readers raise whatever they run into
         raise ValueError(f"is damaged, or not {kind.upper()} ({type(error).__name__}: {str(error)[:100]})") from None
     meshes = [part for part in parts if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-    notes = [f"{name} is not beside it, so those colours are missing" for name in dict.fromkeys(missing)]
+    notes = [f"{name} {fault}, so those colours are missing" for name, fault in lost.items()]
     return meshes, (*notes, *["its lines and points are not drawn"] * (len(meshes) < len(parts)))
+
+
+def _prepared(data: bytes, kind: str) -> bytes:
+    """Mends or refuses the text of which trimesh would read only a part."""
+    if kind == "obj":
+        return re.sub(rb"\n +", b"\n", b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\t", b" "))
+    if kind == "ply":
+        header, _, body = data.partition(b"end_header")
+        promised = sum(map(int, re.findall(rb"\nelement +\w+ +(\d+)", header)))
+        if b"format ascii" in header and (found := len(body.strip().splitlines())) < promised:
+            raise ValueError(f"is damaged: it has {found:,} of the {promised:,} lines that its header names")
+    return data
 
 
 def _axes(path: Path, kind: str) -> tuple[str, str]:

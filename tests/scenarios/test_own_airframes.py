@@ -66,6 +66,29 @@ def test_a_missing_material_is_named(tmp_path):
     assert "paint.mtl is not beside it" in airframe.notes[1] and np.isnan(airframe.mesh.content.colours).all()
 
 
+def test_a_damaged_texture_is_named(tmp_path):
+    (tmp_path / "a.obj").write_text("mtllib a.mtl\nusemtl red\n" + TETRAHEDRON)
+    (tmp_path / "a.mtl").write_text("newmtl red\nKd 1 0 0\nmap_Kd paint.png")
+    (tmp_path / "paint.png").write_text("not a picture")
+    assert own(tmp_path / "a.obj").notes[1:] == ["a.obj: paint.png is damaged, so those colours are missing"]
+
+
+@pytest.mark.parametrize(
+    "text", ["\ufeff" + TETRAHEDRON, TETRAHEDRON.replace(" ", "\t"), TETRAHEDRON.replace("f 2", "  f 2")]
+)
+def test_an_obj_is_the_same_however_an_editor_saved_it(tmp_path, text):
+    (tmp_path / "a.obj").write_text(TETRAHEDRON), (tmp_path / "b.obj").write_text(text, "utf-8")
+    assert own(tmp_path / "a.obj").mesh.digest == own(tmp_path / "b.obj").mesh.digest
+
+
+def test_a_text_ply_that_is_cut_short_is_refused(tmp_path):
+    whole = trimesh.creation.icosphere(1).export(file_type="ply", encoding="ascii")
+    (tmp_path / "a.ply").write_bytes(whole), (tmp_path / "b.ply").write_bytes(whole[:-200])
+    assert len(own(tmp_path / "a.ply").mesh.content.corners) == 80
+    with pytest.raises(InputError, match=r"b\.ply: is damaged"):
+        own(tmp_path / "b.ply")
+
+
 def test_the_box_holds_the_rotors(tmp_path):
     airframe = own(dart(tmp_path / "a.stl"), rotors_m=[[0.4, 0, 0.25]], rotor_radius_m=0.2)
     assert airframe.airframe.size_m == pytest.approx((1.0, 0.5, 0.4))
