@@ -49,6 +49,8 @@ def _decoded(data: bytes, least_px: int) -> Array:
             image = Image.open(io.BytesIO(data))
         if min(image.size) < _LEAST_PX:
             raise ValueError(f"is under {_LEAST_PX} pixels across")
+        if image.mode in ("I", "F") and image.format == "TIFF":  # which would come out all white or all black
+            raise ValueError("has 32-bit values, whose scale is not known; save it with 8 or 16 bits")
         image.draft("RGB", (least_px, least_px))
         upright = ImageOps.exif_transpose(image)
     except (Image.DecompressionBombWarning, Image.DecompressionBombError):

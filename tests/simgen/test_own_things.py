@@ -129,6 +129,8 @@ def test_what_photographs_cannot_give_is_refused_by_name(site):
     for data, message in ((whole, "is a copy of"), (whole[:-400], "is damaged"), (b"", "is not a picture")):
         (site / "z.jpg").write_bytes(data)
         refused(only("rgb"), f"z.jpg: {message}")
+    Image.new("F", (32, 32), 0.5).save(site / "a.tif")
+    refused(only("rgb"), "a.tif: has 32-bit values")
 
 
 def test_a_photograph_that_changes_during_a_run_is_not_used(site):
