@@ -101,7 +101,7 @@ def _sensors(dataset: Dataset, name: str, format: Format) -> list[str]:
 def _check_names(dataset: Dataset) -> None:
     """They become file names, and `dataset.json` may have been edited."""
     for name in (*dataset.sensors, *(clip.id for clip in dataset)):
-        if not re.fullmatch(r"\w[\w-]*", name, re.ASCII):
+        if not re.fullmatch(r"\w[\w-]*", name):
             raise InputError(f"{dataset.folder} has the name {name!r}, which cannot be part of a file's name")
     if odd := {clip.split for clip in dataset} - {"train", "val", "test"}:
         raise InputError(f"{dataset.folder} has the split {min(odd)!r}; splits are train, val and test")

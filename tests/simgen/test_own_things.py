@@ -75,6 +75,13 @@ def test_a_photograph_comes_back_as_it_was_and_upright(tmp_path, brightest):
     assert np.abs(image.astype(int) - upright[30:210]).max() <= 1
 
 
+def test_a_photograph_with_a_name_in_any_script_can_be_exported(tmp_path):
+    keys = only("rgb") | STILL | {"photos": save(tmp_path / "Straße 公园.png", 200 * LEFT_TO_RIGHT)}
+    clip = record(PhotoStage(simgen.load_scenario("smoke", keys).photos.content), keys)
+    simgen.export_dataset(simgen.open_dataset(clip.path.parents[1]), "yolo", tmp_path / "yolo")
+    assert len(list(tmp_path.glob("yolo/images/train/Straße_公园-*.jpg"))) == len(clip)
+
+
 def test_drones_take_the_light_of_the_photograph(tmp_path):
     def seen(sky):
         keys = {"drones.airframes": "phantom_4", "ideal": True}
