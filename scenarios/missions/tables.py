@@ -16,7 +16,7 @@ from sensors.arrays import Array
 
 _METRES = {"": 1, "m": 1, "meters": 1, "metres": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": 0.3048, "feet": 0.3048}
 _SECONDS = {
-    **dict.fromkeys(("", "s", "sec", "secs", "seconds", "utc"), 1.0),
+    **dict.fromkeys(("", "s", "sec", "secs", "seconds", "utc", "local", "hhmmss", "mmss"), 1.0),
     **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "usec", "microseconds"), 1e-6),
     "ns": 1e-9,
@@ -107,12 +107,12 @@ class _Table:
     def lacks_unit(self, column: str) -> bool:
         return _plain(self.header.cells[self.columns.index(column)]) in _COLUMNS[column][0]
 
-    def check_unit(self, column: str) -> None:
-        """A column that is missed only for its unit would change the flight."""
+    def check_time_unit(self) -> None:
+        """A log whose times were missed only for their unit would be flown as waypoints."""
         for heading in self.header.cells:
             name, *unit = re.split(r"[(\[]", heading)
-            if unit and not self.has(column) and _meaning(name)[0] == column:
-                raise ValueError(f"{heading}: this unit is not known; convert the column, or rename it to leave it out")
+            if unit and not self.has("time") and _meaning(name)[0] == "time":
+                raise ValueError(f"{heading}: this unit is not known; give s, ms, us, ns or min")
 
     def values(self, column: str, if_empty: str = "") -> Array:
         index, *others = (index for index, name in enumerate(self.columns) if name == column)
@@ -134,7 +134,7 @@ class _Table:
 
 def read_table(text: str) -> Route:
     table = _Table(text)
-    table.check_unit("time")
+    table.check_time_unit()
     vertical = next((column for column in ("height", "down", "sea") if table.has(column)), None)
     up_m = table.values(vertical) * (-1 if vertical == "down" else 1) if vertical else np.zeros(len(table.rows))
     if table.has("east", "north"):

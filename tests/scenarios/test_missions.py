@@ -157,7 +157,7 @@ def test_litchi_stays_and_changes_speed(read):
         "Time (milliseconds),x,y,z\n0,0,0,10\n2500,10.25,0,10\n5000,10.25,-7.5,12\n",
         "".join(f'"{line}"\n'.replace(",", '", "').replace(".", ",") for line in TABLE.split()),
         "Up [cm];Time (ms);East;North;\n1000;7000;0;0\n1000;9500;10.25;0\n1200;12000;10.25;-7.5\n",
-        "time,x,y,down\n23:00:00,0,0,-10\n23:00:02.5,10.25,0,-10\n23:00:05,10.25,-7.5,-12\n",
+        "Time (hh:mm:ss),x,y,down\n23:00:00,0,0,-10\n23:00:02.5,10.25,0,-10\n23:00:05,10.25,-7.5,-12\n",
     ],
 )
 def test_a_table_as_people_save_it_is_the_same_flight(read, text):
