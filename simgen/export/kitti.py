@@ -23,7 +23,6 @@ def write(job: Job) -> None:
     if len(cameras) != 1 or len(lidars) > 1:
         raise InputError(f"kitti holds one camera and at most one lidar, not {' and '.join(job.dataset.sensors)}")
     job.note("KITTI's boxes only turn about the camera's vertical axis, so the roll and pitch of objects are lost")
-    note_distortion(job, job.dataset[0][0][cameras[0]])
     # All frames have labels, so all are in `training`, and ImageSets has the splits.
     folders = {
         name: job.subfolder("training", name) for name in ["image_2", "label_2", "calib"] + ["velodyne"] * len(lidars)
@@ -42,6 +41,7 @@ def write(job: Job) -> None:
 
 def _write_frame(job: Job, frame: Frame, camera: str, lidar: str | None, folders: dict[str, Any], stem: str) -> None:
     reading = frame[camera]
+    note_distortion(job, reading)
     save_picture(job, reading, folders["image_2"], stem, ".png")
     shown = [(frame.objects[box.track_id - 1], box) for box in reading.boxes]
     lines = [_label(label, box, reading.grid, job.wants(label)) for label, box in shown]

@@ -1,8 +1,10 @@
 """Exports, read by the libraries that their users have. tests/interop has those that need their own environment."""
 
 import json
+import shutil
 
 import cv2
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -102,6 +104,21 @@ def test_quaternions_are_scipys_even_at_half_turns():
 def test_kitti_says_what_it_loses(mixed, tmp_path):
     assert "roll and pitch" in export(mixed, "kitti", tmp_path, "--stride", 6).stderr
     assert "roll and pitch" in (tmp_path / "export.json").read_text()
+
+
+def test_each_clip_is_exported_with_its_own_lens(mixed, tmp_path):
+    folder = shutil.copytree(mixed.folder, tmp_path / "copy")
+    with h5py.File(folder / "shards" / mixed[2].path.name, "r+") as shard:
+        sensors = json.loads(shard.attrs["sensors"])
+        sensors["rgb"]["settings"] |= {"fov_deg": 40, "distortion": [0.05, 0]}
+        shard.attrs["sensors"] = np.bytes_(json.dumps(sensors))
+    dataset = simgen.open_dataset(folder)
+    focals_px = pytest.approx([160, 160, 160 / np.tan(np.radians(20))], rel=0.01)
+    for name in ("kitti", "nuscenes"):
+        assert "distortion" in export(dataset, name, tmp_path / name, "--stride", 6, "--sensor", "rgb").stderr
+    assert [float(path.read_text().split()[1]) for path in sorted(tmp_path.glob("kitti/*/calib/*"))] == focals_px
+    lenses = json.loads((tmp_path / "nuscenes/v1.0-simgen/calibrated_sensor.json").read_text())
+    assert [lens["camera_intrinsic"][0][0] for lens in lenses] == focals_px
 
 
 def test_mcap_alone_is_enough_to_project_its_boxes_and_points_onto_our_drones(mixed, tmp_path):
