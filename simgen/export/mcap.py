@@ -26,6 +26,8 @@ _UNTURNED = {"orientation": {"w": 1}}
 
 
 def write(job: Job) -> None:
+    if job.dataset.filters.stride > 1 and "dvs" in job.dataset.sensors.values():
+        job.note("a stride leaves out the events of the frames that it skips, so the stream of events has gaps")
     for clip in job.dataset:
         with (job.subfolder(clip.split) / f"{clip.id}.mcap").open("wb") as file, Writer(file) as writer:
             described = {key: getattr(clip, key) for key in ("id", "town", "weather", "split")}

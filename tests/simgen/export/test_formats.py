@@ -121,6 +121,12 @@ def test_each_clip_is_exported_with_its_own_lens(mixed, tmp_path):
     assert [lens["camera_intrinsic"][0][0] for lens in lenses] == focals_px
 
 
+def test_mcap_says_that_a_stride_loses_events(mixed, tmp_path):
+    for sensor in ("dvs", "ir"):
+        said = export(mixed, "mcap", tmp_path / sensor, "--stride", 6, "--sensor", sensor).stderr
+        assert ("events has gaps" in said) == (sensor == "dvs")
+
+
 def test_mcap_alone_is_enough_to_project_its_boxes_and_points_onto_our_drones(mixed, tmp_path):
     def matrix(place, turn):
         return frames.pose(
