@@ -62,7 +62,7 @@ def _image(job: Job, frame: Frame, sensor: str, folder: Path) -> dict[str, Any]:
 def _annotations(job: Job, frame: Frame, sensor: str) -> Iterator[dict[str, Any]]:
     # Straight from the stored patches: painting and encoding whole pictures would take ten times as long.
     reading, start = frame[sensor], 0
-    covered = reading.rows("masks") > 0
+    covered, contrasts = reading.rows("masks") > 0, reading.rows("boxes")["contrast_to_noise"].tolist()
     for label, visible, (left, top, width, height) in sightings(frame, sensor):
         patch = covered[start : start + width * height].reshape(height, width)
         start += patch.size
@@ -77,6 +77,7 @@ def _annotations(job: Job, frame: Frame, sensor: str) -> Iterator[dict[str, Any]
             "distance_m": round(label.distance_m, 3),
             "difficulty": label.difficulty,
             "visible_fraction": round(visible, 4),
+            "contrast_to_noise": round(contrasts[label.track_id - 1], 2),
         }
 
 

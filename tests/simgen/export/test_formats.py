@@ -46,6 +46,7 @@ def test_coco_scores_1_against_itself_and_holds_our_masks_and_pictures(mixed, tm
                 assert coco.cats[found["category_id"]]["name"] == frame.objects[box.track_id - 1].category
                 assert np.array_equal(coco.annToMask(found), box.mask) and found["area"] == box.mask.sum()
                 assert found["bbox"] == xywh(box) == rle.toBbox(found["segmentation"]).tolist()
+                assert found["contrast_to_noise"] == pytest.approx(box.contrast_to_noise, abs=0.006)
         assert [
             average_precision(coco, coco.anns.values(), kind) for kind in ("bbox", "segmentation")
         ] == pytest.approx([1, 1])
