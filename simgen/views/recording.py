@@ -66,10 +66,17 @@ def _picture_path(name: str, reading: Any) -> str:
     return f"world/sensors/{name}" if isinstance(reading, CameraReading) else f"pictures/{name}"
 
 
+def _subject_m(clip: Clip) -> Array:
+    """Where the 3D view opens: on the drones, since other objects may be kilometres away."""
+    drones = [column for column, track in enumerate(clip.tracks) if track["category"] == "drone"]
+    if not drones:
+        return (clip[0].world_from_rig @ (30, 0, 0, 1))[:3]
+    return clip.stacked("objects")["world_from_object"][:, drones, :3, 3].mean(axis=(0, 1))
+
+
 def _blueprint(clip: Clip) -> Any:
-    first, places_m = clip[0], clip.stacked("objects")["world_from_object"][..., :3, 3].reshape(-1, 3)
+    first, target = clip[0], _subject_m(clip)
     rig = first.world_from_rig
-    target = places_m.mean(axis=0) if len(places_m) else rig[:3, 3] + 30 * rig[:3, 0]
     back = rig[:3, 3] - target
     eye = rig[:3, 3] + 0.5 * back + 0.3 * np.linalg.norm(back) * (rig[:3, 1] + (0, 0, 1))
     scene = layout.Spatial3DView(

@@ -139,6 +139,14 @@ def test_a_recording_has_every_sensor_at_every_tick(mixed, tmp_path):
     assert {f"/world/paths/{number}" for number in (1, 2, 3, 4)} <= set(times) and reader.blueprints()
 
 
+def test_the_3d_view_opens_on_the_drones_alone(mixed):
+    pytest.importorskip("rerun")
+    from simgen.views.recording import _subject_m
+
+    drones = [label for frame in mixed[0] for label in frame.objects if label.category == "drone"]
+    assert _subject_m(mixed[0]) == pytest.approx(np.mean([each.world_from_object[:3, 3] for each in drones], axis=0))
+
+
 def test_the_viewer_starts_on_this_machine_alone_with_analytics_off(mixed, tmp_path, monkeypatch):
     pytest.importorskip("rerun")
     (viewer := tmp_path / "viewer").write_text('#!/bin/sh\necho "$CI$FORCE_RERUN_ANALYTICS $*" > "$0.log"\n')
