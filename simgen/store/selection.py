@@ -92,16 +92,15 @@ def levels_of(difficulty_scores: Array) -> Array:
 
 
 def seen(clip: Clip) -> Array:
-    """(frames, objects): whether any sensor shows the object. One without labels of its own counts as showing all."""
-    found = np.zeros((len(clip), len(clip.tracks)), bool)
+    """(frames, objects): whether any sensor shows the object. Where no sensor has labels of its own, all count."""
+    labelled = any(family(settings.kind) in ("camera", "beam") for settings in clip.sensors.values())
+    found = np.full((len(clip), len(clip.tracks)), not labelled)
     for name, settings in clip.sensors.items():
         match family(settings.kind):
             case "camera":
                 found |= clip.stacked(f"sensors/{name}/boxes")["xyxy"].any(axis=-1)
             case "beam":
                 found |= clip.stacked(f"sensors/{name}/returns")["returns"] > 0
-            case _:
-                found[:] = True
     return found
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import simgen
 from sensors import frames
-from tests.clips import only, record
+from tests.clips import hovering, only, record
 
 
 def test_filters_narrow_clips_sensors_and_frames(mixed):
@@ -27,6 +27,14 @@ def test_difficulty_keeps_the_frames_in_which_the_chosen_sensors_see_that_level(
     ]
     assert kept(sensor="rgb") == [(frame.clip.weather, frame.index) for frame in in_rgb]
     assert 0 < len(in_rgb) < 6 and kept() == [("murk", index) for index in range(6)]  # the LiDAR's view is wider
+
+
+def test_microphones_do_not_make_an_unseen_drone_count_as_seen(embedded):
+    keys = only("rgb") | {"rig.sensors.audio": {}, "drones.count": 1, "duration_s": 0.14}
+    dataset = simgen.open_dataset(record(embedded, keys, hovering((-6, 0, 3))).path.parents[1])
+    with pytest.raises(simgen.InputError, match="no frame matches"):
+        dataset.select(difficulty="easy")
+    assert len(dataset.select(difficulty="easy", sensor="audio")[0]) == 2
 
 
 def test_the_table_says_what_the_frames_say(mixed):
