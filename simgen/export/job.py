@@ -65,6 +65,8 @@ class Job:
 
 def export_dataset(dataset: Dataset, format: str, out: str | os.PathLike[str]) -> dict[str, Any]:
     """Write a dataset, or a selection of one, into a new or empty folder. Returns what its `export.json` says."""
+    if not isinstance(dataset, Dataset):  # `split` and slices give plain lists
+        raise InputError(f"give what `open_dataset` or `select` returns, not a {type(dataset).__name__}")
     try:
         name = known_name(format, FORMATS, "format")
     except ValueError as error:

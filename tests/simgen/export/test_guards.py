@@ -38,6 +38,11 @@ def test_bad_input_exits_with_2_and_writes_nothing(mixed, tmp_path, options, mes
     assert result.exit_code == 2 and message in result.stderr and not list(tmp_path.iterdir())
 
 
+def test_a_list_of_clips_is_refused_with_the_way_to_choose_them(mixed, tmp_path):
+    with pytest.raises(simgen.InputError, match="`select` returns, not a list"):
+        simgen.export_dataset(mixed.split("train"), "coco", tmp_path)
+
+
 def test_other_files_are_never_written_over(mixed, tmp_path):
     (mine := tmp_path / "data.yaml").write_text("mine")
     for out in (tmp_path, mine, mine / "below", mixed.folder):
