@@ -94,7 +94,7 @@ def _sensors(dataset: Dataset, name: str, format: Format) -> list[str]:
     usable = among(*format.takes)
     unusable = [sensor for sensor in dataset.sensors if sensor not in usable]
     if not usable or (dataset.filters.sensor and unusable):
-        raise InputError(f"{name} holds data of a {' or '.join(format.takes)}, and none of {', '.join(unusable)}")
+        raise InputError(f"{name} holds {' or '.join(format.takes)} data, and none of {', '.join(unusable)}")
     if dataset.filters.sensor or not format.default:
         return usable
     return [sensor for kind in format.default for sensor in among(kind)[:1]] or usable[:1]

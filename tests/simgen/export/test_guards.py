@@ -19,7 +19,8 @@ from tests.processes import ROOT
     [
         ("--format cocoa", "did you mean coco"),
         ("--format coco --sensor thermal", "choose from rgb, ir, dvs, lidar, radar"),
-        ("--format coco --sensor rgb,lidar", "coco holds data of a camera, and none of lidar"),
+        ("--format coco --sensor rgb,lidar", "coco holds camera data, and none of lidar"),
+        ("--format wav", "wav holds audio data"),
         ("--format pcd --sensor ir", "none of ir"),
         ("--format kitti --sensor rgb,ir", "one camera"),
         ("--format kitti --sensor lidar", "one camera"),

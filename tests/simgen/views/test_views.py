@@ -172,9 +172,7 @@ def test_a_rig_without_a_camera_and_a_sky_without_drones(embedded, tmp_path):
     everything(dataset, tmp_path)
     assert "no drones" in Page(tmp_path / "a.html").text
     export(dataset, "nuscenes", tmp_path / "nuscenes"), export(dataset, "mcap", tmp_path / "mcap")
-    assert (
-        "holds data of a camera" in call("export", dataset.folder, "--format", "coco", "--out", tmp_path / "c").stderr
-    )
+    assert "holds camera data" in call("export", dataset.folder, "--format", "coco", "--out", tmp_path / "c").stderr
 
 
 def test_a_kind_with_no_picture_and_no_labels_of_its_own(embedded, tmp_path, monkeypatch):
