@@ -79,7 +79,7 @@ def _load(path: Path, kind: str) -> tuple[list[Any], tuple[str, ...]]:
                 lost[name] = "is damaged"
                 Image.open(io.BytesIO(data)).load()
             del lost[name]
-            return data
+            return _as_utf8(data) if name.lower().endswith(".mtl") else data
 
     file, strict = io.BytesIO(_prepared(path.read_bytes(), kind)), {"ignore_broken": False} if kind == "dae" else {}
     try:
@@ -96,13 +96,23 @@ def _load(path: Path, kind: str) -> tuple[list[Any], tuple[str, ...]]:
 def _prepared(data: bytes, kind: str) -> bytes:
     """Mends or refuses the text of which trimesh would read only a part."""
     if kind == "obj":
-        return re.sub(rb"\n +", b"\n", b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\t", b" "))
+        return re.sub(rb"\n +", b"\n", b"\n" + _as_utf8(data).replace(b"\t", b" "))
+    if kind == "stl" and b"endsolid" in data[-200:].lower():
+        return _as_utf8(data)
     if kind == "ply":
         header, _, body = data.partition(b"end_header")
         promised = sum(map(int, re.findall(rb"\nelement +\w+ +(\d+)", header)))
         if b"format ascii" in header and (found := len(body.strip().splitlines())) < promised:
             raise ValueError(f"is damaged: it has {found:,} of the {promised:,} lines that its header names")
     return data
+
+
+def _as_utf8(text: bytes) -> bytes:
+    """Modellers on Windows write names in its code page, which trimesh reads only with a further package."""
+    try:
+        return text.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        return text.decode("utf-16" if text.startswith(b"\xff\xfe") else "cp1252", "replace").encode()
 
 
 def _axes(path: Path, kind: str) -> tuple[str, str]:

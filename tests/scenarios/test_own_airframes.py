@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import trimesh
@@ -79,6 +81,16 @@ def test_a_damaged_texture_is_named(tmp_path):
 def test_an_obj_is_the_same_however_an_editor_saved_it(tmp_path, text):
     (tmp_path / "a.obj").write_text(TETRAHEDRON), (tmp_path / "b.obj").write_text(text, "utf-8")
     assert own(tmp_path / "a.obj").mesh.digest == own(tmp_path / "b.obj").mesh.digest
+
+
+def test_text_in_the_code_page_of_windows_needs_no_further_package(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "charset_normalizer", None)
+    (tmp_path / "a.obj").write_text("mtllib a.mtl\nusemtl Grün\n" + TETRAHEDRON, "cp1252")
+    (tmp_path / "a.mtl").write_text("newmtl Grün\nKd 0 1 0", "cp1252")
+    (tmp_path / "a.stl").write_text(box := trimesh.creation.box().export(file_type="stl_ascii"))
+    (tmp_path / "b.stl").write_text(box.replace("solid", "solid Gehäuse", 1), "cp1252")
+    assert (own(tmp_path / "a.obj").mesh.content.colours == (0, 1, 0)).all()
+    assert own(tmp_path / "a.stl").mesh.digest == own(tmp_path / "b.stl").mesh.digest
 
 
 def test_a_text_ply_that_is_cut_short_is_refused(tmp_path):
