@@ -44,6 +44,7 @@ class Baseline(nn.Module):
     task: ClassVar[Task]
     recipe_kind: ClassVar[type[Recipe]]
     presets: ClassVar[dict[str, dict[str, Any]]]  # `cpu` and `paper`
+    descends: ClassVar[bool] = True  # if not, `train` calls `tune` in place of `examples` and `losses`
 
     def __init__(self, recipe: Any, facts: Facts) -> None:
         super().__init__()
@@ -51,7 +52,7 @@ class Baseline(nn.Module):
 
     @property
     def device(self) -> device:
-        return next(self.parameters()).device
+        return next((weights.device for weights in self.parameters()), device("cpu"))
 
     @classmethod
     def survey(cls, recipe: Any, clips: Sequence[Clip]) -> Facts:
@@ -68,6 +69,10 @@ class Baseline(nn.Module):
     def losses(self, batch: Any) -> dict[str, Tensor]:
         """Weighted terms: their sum is minimised, and each is logged."""
         raise NotImplementedError
+
+    def tune(self, clips: Sequence[Clip], progress: bool) -> Facts:
+        """What a model without gradients finds out on its training clips. It joins the facts."""
+        return {}
 
     def predict(self, frames: Iterable[Frame]) -> Iterator[Row]:
         """A row with the key `part` is what a part of the model says alone; `evaluate` scores those apart."""

@@ -15,12 +15,21 @@ MODELS = {
     "tame": "baselines.audio.tame:Tame",
     "tame-phase": "baselines.audio.tame:TamePhase",
     "drone-or-not": "baselines.audio.presence:DroneOrNot",
+    "onestream": "baselines.tracking.onestream:OneStream",
+    "mil": "baselines.tracking.single:Mil",
+    "mot": "baselines.tracking.multiple:Mot",
+    "kalman": "baselines.trajectory.kalman:Kalman",
+    "lstm": "baselines.trajectory.networks:Lstm",
+    "uavstrajectory": "baselines.trajectory.networks:UavsTrajectory",
 }
 TASKS = {
     "detection": "baselines.pose.metrics:DETECTION",
     "pose": "baselines.pose.metrics:POSE",
     "location": "baselines.audio.metrics:LOCATION",
     "presence": "baselines.audio.metrics:PRESENCE",
+    "sot": "baselines.tracking.single_metrics:SOT",
+    "mot": "baselines.tracking.multiple_metrics:MOT",
+    "trajectory": "baselines.trajectory.metrics:TRAJECTORY",
 }
 
 

@@ -81,7 +81,7 @@ def predict(out: Path, **options: Any) -> None:
 @click.command(epilog=f"Tasks: {', '.join(TASKS)}.")
 @click.argument("task")
 @_data
-@click.option("--predictions", required=True, type=Path, metavar="PATH", help="As docs/training.md describes them.")
+@click.option("--predictions", required=True, type=Path, metavar="PATH", help="JSON, or a tracker's results.")
 @_split
 @_stride
 @_json

@@ -75,13 +75,17 @@ def save_weights(model: Baseline, folder: Path) -> None:
         draft.write_bytes(save({name: values.cpu().contiguous() for name, values in model.state_dict().items()}))
 
 
+def untrained(description: dict[str, Any]) -> Baseline:
+    kind = look_up(description["model"], MODELS, "model")[1]
+    return kind(kind.recipe_kind(**description["recipe"] | {"pretrained": False}), description["facts"])
+
+
 def load_run(folder: Path, device: str = "cpu") -> Baseline:
     """The trained model, ready to predict."""
     description = read_description(folder)
     if not (folder / WEIGHTS).exists():
         raise InputError(f"{folder} is not finished; the same `simgen train` goes on where it stopped")
-    kind = look_up(description["model"], MODELS, "model")[1]
-    model = kind(kind.recipe_kind(**description["recipe"] | {"pretrained": False}), description["facts"])
+    model = untrained(description)
     try:
         model.load_state_dict(load_file(folder / WEIGHTS))
     except (SafetensorError, RuntimeError) as error:

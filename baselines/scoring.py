@@ -16,10 +16,15 @@ Folder = str | os.PathLike[str]
 
 
 def score(task: str, data: Folder, predictions: Folder | Sequence[Row], split: str = "test", stride: int = 1) -> Scores:
-    """`predictions` is a JSON file, or the list that it would hold. Those on other frames are left out."""
+    """`predictions` is a JSON file, the list that it would hold, or a folder of the task's result files.
+
+    Those on other frames are left out.
+    """
     chosen: Task = look_up(task, TASKS, "task")[1]
     dataset = open_dataset(data)
     frames = Frames(clips_of(dataset, split), stride)
+    if chosen.read_folder and isinstance(predictions, str | os.PathLike) and Path(predictions).expanduser().is_dir():
+        predictions = chosen.read_folder(Path(predictions).expanduser(), frames)
     given = read_predictions(chosen, predictions)
     lengths = {clip.id: len(clip) for clip in dataset}
     for number, prediction in enumerate(given):
@@ -47,4 +52,5 @@ def read_predictions(task: Task, source: Folder | Sequence[Row]) -> list[Predict
         fault = error.errors()[0]
         place = ", ".join(map(str, fault["loc"][:2]))
         where = f"prediction {place}" if place else "the predictions must be one JSON list"
-        raise InputError(f"{where}: {fault['msg'].removeprefix('Value error, ')}") from None
+        advice = "; for result files, give their folder" * bool(task.read_folder and not place)
+        raise InputError(f"{where}: {fault['msg'].removeprefix('Value error, ')}{advice}") from None

@@ -1,10 +1,14 @@
 """The clips and frames of a dataset that a command works on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from scenarios.errors import InputError, choices
 from scenarios.plans import SPLITS
+from sensors.settings import CameraSettings
 from simgen.store.dataset import Clip, Dataset, Frame
+
+_SHORTEST_STRETCH = 60
 
 
 def clips_of(dataset: Dataset, split: str) -> list[Clip]:
@@ -15,6 +19,15 @@ def clips_of(dataset: Dataset, split: str) -> list[Clip]:
         return clips
     advice = "finish it with the same `simgen generate`" if dataset.missing else "generate it again with more `clips`"
     raise InputError(f"{dataset.folder} has no clips in the {split} split; {advice} (three clips fill all splits)")
+
+
+def cameras_of(clip: Clip) -> list[str]:
+    return [name for name, sensor in clip.sensors.items() if isinstance(sensor, CameraSettings)]
+
+
+def by_clip(frames: Iterable[Frame]) -> Iterator[tuple[Clip, list[int]]]:
+    """Each clip, with the numbers of its frames."""
+    return ((clip, [frame.index for frame in own]) for clip, own in groupby(frames, lambda frame: frame.clip))
 
 
 class Frames(Sequence[Frame]):
@@ -29,6 +42,17 @@ class Frames(Sequence[Frame]):
         """At most so many, evenly spread."""
         fewer, count = Frames([]), min(most or len(self), len(self))
         fewer._places = [self._places[number * len(self) // count] for number in range(count)]
+        return fewer
+
+    def stretches(self, most: int | None) -> "Frames":
+        """At most so many, in unbroken runs from the middles of evenly spread clips."""
+        if most is None or most >= len(self):
+            return self
+        fewer, clips = Frames([]), list(by_clip(self))
+        count = min(max(most // min(_SHORTEST_STRETCH, len(clips[0][1])), 1), len(clips))
+        for clip, indices in (clips[number * len(clips) // count] for number in range(count)):
+            start = max(len(indices) - most // count, 0) // 2
+            fewer._places += [(clip, index) for index in indices[start : start + most // count]]
         return fewer
 
     def __len__(self) -> int:

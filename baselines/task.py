@@ -1,6 +1,7 @@
 """A task: what a prediction looks like, and how predictions are scored. It needs no PyTorch."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -23,3 +24,5 @@ class Prediction(BaseModel):
 class Task(NamedTuple):
     prediction: type[Prediction]
     score: Callable[[Sequence[Frame], Sequence[Any]], Scores]  # of the frames, and the predictions made on them
+    sequential: bool = False  # its models need frames that follow each other
+    read_folder: Callable[[Path, Sequence[Frame]], list[Row]] | None = None  # other programs' result files

@@ -47,7 +47,8 @@ def train(
     dataset, folder = open_dataset(data), Path(out).expanduser()
     clips = clips_of(dataset, "train")
     facts = kind.survey(recipe, clips)
-    val_frames = Frames(clips_of(dataset, "val")).thinned(recipe.val_frames)
+    val_frames = Frames(clips_of(dataset, "val"))
+    val_frames = (val_frames.stretches if kind.task.sequential else val_frames.thinned)(recipe.val_frames)
     source = {"scenario": fingerprint(dataset.scenario), "clips": zlib.crc32(" ".join(c.id for c in clips).encode())}
     description = runs.describe(name, preset, recipe.model_dump(mode="json"), source, facts)
     runs.check_folder(folder, description)
@@ -56,7 +57,7 @@ def train(
     with _quiet_lightning():
         trainer = _trainer(recipe, clips, keeper)
         if not trainer.is_global_zero:
-            if not (folder / runs.WEIGHTS).exists():
+            if kind.descends and not (folder / runs.WEIGHTS).exists():
                 _fit(trainer, kind(recipe, facts), clips, folder)
             return {}
         with _claimed(folder):
@@ -65,8 +66,13 @@ def train(
                 torch.manual_seed(recipe.seed)
                 network = kind(recipe, facts)
                 runs.write_json(folder / runs.DESCRIPTION, description)
-                _fit(trainer, network, clips, folder)
-                runs.write_json(folder / runs.DESCRIPTION, description | {"steps": trainer.max_steps} | keeper.spent)
+                if kind.descends:
+                    _fit(trainer, network, clips, folder)
+                    description |= {"steps": trainer.max_steps} | keeper.spent
+                else:
+                    network.to(choose_device(recipe.device)).eval()
+                    description["facts"] = facts | network.tune(clips, progress)
+                runs.write_json(folder / runs.DESCRIPTION, description)
                 runs.save_weights(network, folder)
             (folder / runs.CHECKPOINT).unlink(missing_ok=True)
             return _validate(folder, val_frames, choose_device(recipe.device), progress)

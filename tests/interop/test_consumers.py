@@ -1,8 +1,5 @@
 """Exports, read by their consumers' own code in environments of their own: `make test-interop`."""
 
-import json
-import subprocess
-
 import cv2
 import numpy as np
 import pytest
@@ -10,18 +7,6 @@ import pytest
 from sensors import frames
 from simgen.views.preview import draw_frame
 from tests.exports import call, export, xywh
-from tests.processes import ROOT
-
-
-@pytest.fixture
-def check(tmp_path):
-    def run(environment, script, *arguments):
-        command = [ROOT / f".venv-{environment}/bin/python", "-I", ROOT / "tests/interop/checkers" / script, *arguments]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1])
-
-    return run
 
 
 def test_ultralytics_loads_every_picture_and_box_after_the_folder_has_moved(mixed, tmp_path, check):

@@ -1,0 +1,1 @@
+"""Predicting where a drone will fly, from where it has been."""
