@@ -80,7 +80,7 @@ class DroneOrNot(Baseline):
         "pool": 1000,
     }
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "cpu": _COMMON | {"max_steps": 3000},
+        "cpu": _COMMON | {"max_steps": 2000},
         "paper": _COMMON | {"max_steps": 20_000, "width": 32, "workers": 4},
     }
 
@@ -90,6 +90,7 @@ class DroneOrNot(Baseline):
         for inputs, outputs in pairwise(widths):
             layers += [nn.Conv2d(inputs, outputs, (3, 5), 2, (1, 2), bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
         self.body, self.head = nn.Sequential(*layers), nn.Linear(2 * widths[-1], 1)
+        self.body.to(memory_format=torch.channels_last)
 
     @classmethod
     def survey(cls, recipe: PresenceRecipe, clips: Sequence[Clip]) -> Facts:
