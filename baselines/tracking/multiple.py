@@ -29,9 +29,9 @@ from sensors.settings import Whole
 from simgen.store.clips import Clip, Frame
 
 _TRIED = {
-    "report_score": (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
-    "birth_score": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6),
-    "least_score": (0.05, 0.1, 0.2, 0.3),
+    "report_score": (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7),
+    "birth_score": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7),
+    "least_score": (0.05, 0.1, 0.2, 0.3, 0.4),
     "agility_mps2": (4, 8, 16),
     "memory_s": (0.1, 0.2, 0.4),
     "patience_s": (0.5, 1, 2),

@@ -93,3 +93,10 @@ class Windows(Examples):
         glimpses = [own["glimpses"] for own in examples if "glimpses" in own]
         arrays["glimpses"] = np.array(glimpses, np.uint8).reshape(-1, GLIMPSES, CROP_PX, CROP_PX, 3)
         return {name: torch.from_numpy(values) for name, values in arrays.items()}
+
+
+def mirrored(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The mirror image of the rig's left is its right."""
+    sign = batch["rig"].new_tensor([1, -1, 1])
+    flipped = {name: batch[name] * sign for name in ("history_m", "future_m")}
+    return batch | flipped | {"rig": batch["rig"] * torch.stack([sign, -sign]), "glimpses": batch["glimpses"].flip(3)}

@@ -9,7 +9,7 @@ from baselines.baseline import Facts
 from baselines.trajectory.predictor import Observed, Predictor, PredictorRecipe
 from sensors.settings import AnyCase
 
-_PRESET = {"max_steps": 600, "batch_size": 256, "learning_rate": 0.2, "pool": 8000, "val_frames": 900}
+_PRESET = {"max_steps": 400, "batch_size": 256, "learning_rate": 0.2, "pool": 8000, "val_frames": 900}
 
 
 class KalmanRecipe(PredictorRecipe):

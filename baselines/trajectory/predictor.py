@@ -14,7 +14,7 @@ from baselines.recipe import Recipe
 from baselines.splits import by_clip
 from baselines.task import Row
 from baselines.trajectory import drawing
-from baselines.trajectory.data import Windows, crops_of, glimpsed_frames, glimpses_of
+from baselines.trajectory.data import Windows, crops_of, glimpsed_frames, glimpses_of, mirrored
 from baselines.trajectory.flights import OBSERVED_S, Span, flights_of
 from baselines.trajectory.logs import Log
 from baselines.trajectory.metrics import TRAJECTORY
@@ -68,6 +68,7 @@ class Predictor(Baseline):
         return Windows(clips, self.recipe.planned_clips, self.camera)
 
     def losses(self, batch: Any) -> dict[str, Tensor]:
+        batch = mirrored(batch) if torch.rand(()) < 0.5 else batch
         history_m, draws = batch["history_m"], torch.rand(2, len(batch["rig"]), 1, 1, device=self.device)
         noisy, rig = draws[0] < 0.5, batch["rig"] * (draws[1] > _WITHOUT_RIG)
         history_m = history_m + noisy * self.recipe.noise_m * torch.randn_like(history_m)

@@ -9,7 +9,7 @@ import baselines
 import simgen
 from baselines.loop import Learner
 from baselines.runs import load_run
-from baselines.trajectory.data import Windows
+from baselines.trajectory.data import Windows, mirrored
 from baselines.trajectory.flights import Span, flights_of
 from baselines.trajectory.kalman import Kalman, KalmanRecipe
 from baselines.trajectory.logs import Log
@@ -149,6 +149,15 @@ def test_planned_flights_are_new_ones_and_never_written_paths(flown, embedded):
     assert len({round(float(np.linalg.norm(np.diff(own[:, 0], axis=0))), 4) for own in paths_m}) == 5
     assert len(Windows(flown[:1], planned=5)) == 6
     assert len(Windows([record(embedded, SLOW | {"rate_hz": 1, "drones.path.kind": "line"})], planned=5)) == 1
+
+
+def test_a_mirrored_window_is_what_the_camera_would_see_in_a_mirror(flown):
+    batch = Windows.collate(Windows(flown[:1], camera="rgb")[0])
+    image = mirrored(batch)
+    for name in ("history_m", "future_m", "rig"):
+        leftward, mirror = (own[name][:, 0] @ own["rig"][0, 1] for own in (batch, image))
+        assert leftward.abs().max() > 0.1 and mirror == pytest.approx(-leftward)
+    assert (image["glimpses"][..., 0, :] == batch["glimpses"][..., -1, :]).all() and batch["glimpses"].any()
 
 
 def test_clips_that_are_too_short_or_of_another_rate_are_refused(shards, straight, tmp_path):
