@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from pydantic import Field
+from scipy import signal
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -27,7 +28,8 @@ from simgen.store.clips import Clip, Frame
 RATE_HZ = 16_000  # and the samples in a segment
 _WINDOW, _HOP, _BINS = 512, 384, slice(4, 244)  # 125 to 7,600 Hz, since recorders differ most beyond
 _FLOOR = 1e-5  # of the mean power
-_STRETCH, _TILT_DB, _MIXED = 0.2, 5.0, 0.5
+_STRETCH, _TILT_DB, _MIXED, _DULLED, _RINGING = 0.2, 5.0, 0.5, 0.4, 0.4
+_DROWNED_DB = 20  # to call a drone this far under the noise a drone would teach that any faint line is one
 
 
 class PresenceRecipe(Recipe):
@@ -57,15 +59,25 @@ class PresenceExamples(Examples):
 
     def read(self, index: int, rng: np.random.Generator) -> list[Example]:
         frame, other = self.frames[index], self.empty[int(rng.integers(len(self.empty)))]
+        levels_db = frame[self.sensor].levels_db
+        if max((levels_db[drone.track_id] for drone in drones_in(frame)), default=np.inf) < levels_db[0] - _DROWNED_DB:
+            return []
         powers = {"power": heard(frame, self.sensor), "other": heard(other, self.sensor)}
         return [powers | {"drone": np.float32(bool(drones_in(frame)))}]
 
     def augment(self, example: Example, rng: np.random.Generator) -> Example:
         """Another place, another pitch, and another microphone."""
         power = example["power"] + (rng.random() < _MIXED) * 10 ** rng.uniform(-2, 0) * example["other"]
+        if rng.random() < _RINGING:  # among walls and trees, each sound has a tail
+            kept = rng.uniform(0.5, 0.95)
+            power = power + rng.uniform(0.2, 1) * signal.lfilter([1 - kept], [1, -kept], power, axis=0).astype("f4")
         bins = np.arange(power.shape[1])
         source = np.rint((bins + _BINS.start) * np.exp(rng.uniform(-_STRETCH, _STRETCH))).astype(int) - _BINS.start
         colour_db = np.interp(bins**0.5, np.linspace(0, len(bins) ** 0.5, 8), rng.normal(0, _TILT_DB, 8))
+        if rng.random() < _DULLED:
+            colour_db -= rng.uniform(15, 50) * ((bins - rng.uniform(0.25, 0.9) * len(bins)) / rng.uniform(5, 60)).clip(
+                0, 1
+            )
         power = power[:, bins[-1] - np.abs(bins[-1] - np.abs(source))] * 10 ** (colour_db / 10).astype(np.float32)
         return {"power": power / power.mean(), "drone": example["drone"]}
 

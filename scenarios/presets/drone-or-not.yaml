@@ -23,4 +23,5 @@ rig:
       background_db: 38
       cars_per_minute: 5
       songbirds: 2
+      insects: 0.4
       helicopters: 0.25

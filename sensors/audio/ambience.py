@@ -1,4 +1,4 @@
-"""Sources that are not drones: birds, cars and helicopters."""
+"""Sources that are not drones: birds, insects, cars and helicopters."""
 
 from collections.abc import Iterator
 
@@ -16,10 +16,12 @@ _HORNS = 0.15  # the share of cars that sound theirs
 
 
 def ambience(settings: AudioSettings, scene: Scene, clock: Clock) -> Iterator[Source]:
-    birds, cars, helicopters = np.random.default_rng([scene.seed, 0]).spawn(3)
+    birds, cars, helicopters, insects = np.random.default_rng([scene.seed, 0]).spawn(4)
     for _ in range(birds.poisson(settings.songbirds * (not scene.night))):
         perch = _passing(scene.ground_m, birds.uniform(8, 50), birds.uniform(2, 12), 0, 0, birds)
         yield Source(birdsong(birds.uniform(0.01, 0.1), clock, birds), perch)
+    for _ in range(insects.poisson(settings.insects * (not scene.snowy))):
+        yield Source(_cricket(clock, insects), _passing(scene.ground_m, insects.uniform(3, 25), 0.3, 0, 0, insects))
     start_s, stop_s = -_CAR_HEARD_S, scene.times_s[-1] + _CAR_HEARD_S
     for nearest_s in cars.uniform(start_s, stop_s, cars.poisson(settings.cars_per_minute * (stop_s - start_s) / 60)):
         yield _car(scene.ground_m, nearest_s, clock.sample_rate_hz, cars)
@@ -55,6 +57,16 @@ def birdsong(mass_kg: float, clock: Clock, rng: np.random.Generator) -> Voice:
     song = Tone(scattered(np.arange(1.0, 9) ** (-0.7 if harsh else -4), 3, rng), pitch_hz, pressure_pa)
     hiss_pa = pressure_pa * (0.5 if harsh else 0.05)
     return Voice(clock, [song], hiss_pa, Band(base_hz, 2 * base_hz, 4), int(rng.integers(2**63)))
+
+
+def _cricket(clock: Clock, rng: np.random.Generator) -> Voice:
+    """One high note in quick pulses, as chirps or as a long trill."""
+    pulses = _bursts(clock, rng.uniform(0.02, 0.08), rng.uniform(0.5, 1), rng)[0]
+    chirps = _bursts(clock, np.exp(rng.uniform(-1, 2.5)), rng.uniform(0.4, 1), rng)[0]
+    base_hz, pressure_pa = rng.uniform(2500, 8000), pascals(rng.uniform(60, 80)) * pulses * chirps
+    pitch_hz = base_hz * np.exp(rng.uniform(0.002, 0.03) * clock.wander(rng, 1, 0.01)[0])
+    note = Tone(scattered(np.array([1, 0.1]), 6, rng), pitch_hz, pressure_pa)
+    return Voice(clock, [note], rng.uniform(0, 0.5) * pressure_pa, Band(base_hz, base_hz, 8), int(rng.integers(2**63)))
 
 
 def _car(ground_m: Triple, nearest_s: float, sample_rate_hz: int, rng: np.random.Generator) -> Source:

@@ -43,6 +43,7 @@ class AudioSettings(SensorSettings):
     background_db: float = Field(45, ge=0, le=90)
     cars_per_minute: float = Field(2, ge=0, le=60)
     songbirds: float = Field(1, ge=0, le=10)
+    insects: float = Field(0, ge=0, le=10)
     helicopters: float = Field(0.05, ge=0, le=1)
 
     @property
@@ -72,4 +73,5 @@ class AudioSettings(SensorSettings):
         return self.sample_rate_hz / rate_hz * len(self.microphones) * (3.6 if ideal else 1.25)
 
     def made_ideal(self) -> Self:
-        return self.model_copy(update={"ground": "none", "cars_per_minute": 0.0, "songbirds": 0.0, "helicopters": 0.0})
+        unheard = dict.fromkeys(("cars_per_minute", "songbirds", "insects", "helicopters"), 0.0)
+        return self.model_copy(update={"ground": "none", **unheard})

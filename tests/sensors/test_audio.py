@@ -204,6 +204,7 @@ def test_the_electronics_have_their_stated_noise(rate_hz):
         {"medium": replace(STILL_AIR, rain_mmph=5)},
         {"cars_per_minute": 30},
         {"songbirds": 10},
+        {"insects": 10},
         {"helicopters": 1},
     ],
 )
