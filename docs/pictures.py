@@ -10,8 +10,8 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 import simgen
-from scenarios.airframes import AIRFRAMES, PAPER_AIRFRAMES
-from scenarios.plans import plan_clips
+from scenarios.airframes import AIRCRAFT, AIRFRAMES
+from scenarios.plans import Actor, plan_clips
 from sensors.jit import use_device
 from simgen.running.clip import Recording
 from simgen.stages.embedded.stage import EmbeddedStage
@@ -36,9 +36,9 @@ def worlds(scratch):
 def airframes(scratch):
     """Each airframe held in front of the RGB camera, from ahead and above."""
     stage, panels = EmbeddedStage(), []
-    for name, airframe in AIRFRAMES.items():
-        overrides = RGB_ONLY | {"towns": "Town07", "duration_s": 0.07, "drones.count": 1, "drones.airframes": name}
-        overrides |= {"rig.sensors.rgb": {"width": 1280, "height": 840, "fov_deg": 30, "max_exposure_s": 0.0012}}
+    for name, airframe in (AIRFRAMES | AIRCRAFT).items():
+        overrides = RGB_ONLY | {"towns": "Town07", "duration_s": 0.07, "drones.count": 1}
+        overrides |= {"rig.sensors.rgb": {"width": 768, "height": 504, "fov_deg": 30, "max_exposure_s": 0.0012}}
         overrides |= {"rig.pitch_deg": 24, "rig.height_m": 40}
         overrides |= {"weathers": {"name": "clear_day", "cloud_cover": 0.25, "sun_elevation_deg": 40, "wind_mps": 0}}
         scenario = simgen.load_scenario("smoke", overrides | {"drones.path.range_m": [200, 400]})
@@ -46,7 +46,7 @@ def airframes(scratch):
         rig = recording.motion.world_from_rig(0)
         ahead_rad = np.arctan2(rig[1, 0], rig[0, 0])
         conditions = replace(recording.plan.conditions, sun_azimuth_deg=np.degrees(ahead_rad) + 140)
-        recording = Recording(scenario, replace(recording.plan, conditions=conditions), stage)
+        recording = Recording(scenario, replace(recording.plan, conditions=conditions, actors=(Actor(name),)), stage)
         # It accelerates toward the camera, and so shows its top.
         times_s, toward = np.linspace(-1, 1, 6)[:, None, None], -rig[:3, 0] * (1, 1, 0)
         place = (
@@ -60,11 +60,9 @@ def airframes(scratch):
             winged=np.array([False]),
         )
         picture = cv2.imdecode(next(recording.frames())["sensors/rgb/encoded"], cv2.IMREAD_COLOR_RGB)
-        panels.append(cv2.resize(picture, (640, 420), interpolation=cv2.INTER_AREA))
-        size = " x ".join(f"{1000 * side:.0f}" for side in airframe.published_size_m)
-        source = airframe.published_as if name in PAPER_AIRFRAMES else "our own design"
-        write(panels[-1], f"{name}  {size} mm, {source}", 10, 408)
-    return tiled(panels, 3)
+        panels.append(cv2.resize(picture, (384, 252), interpolation=cv2.INTER_AREA))
+        write(panels[-1], f"{name}  {max(airframe.size_m):.3g} m", 8, 242)
+    return tiled(panels, 5)
 
 
 def sensors(scratch):

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensors.arrays import Triple
 
+CATEGORIES = ("drone", "bird", "aeroplane", "helicopter")
 GRAVITY_MPS2 = 9.81
 AIR_KG_M3 = 1.225
 
@@ -25,9 +26,12 @@ class Airframe:
     blades: int = 2
     min_speed_mps: float = 0.0  # above 0 for what flies on wings
     flap_hz: float = 0.0
+    crewed: bool = False
 
     @property
     def category(self) -> str:
+        if self.crewed:
+            return "helicopter" if self.hubs_m else "aeroplane"
         return "bird" if self.flap_hz else "drone"
 
     @property
@@ -61,6 +65,27 @@ def _quad(x: float, y: float) -> tuple[tuple[float, float], ...]:
     return (x, y), (-x, y), (-x, -y), (x, -y)
 
 
+def _generic(
+    mass_kg: float, rotors: int, reach_m: float, radius_m: float, height_m: float, speed_mps: float
+) -> Airframe:
+    """A multirotor of a common type, with its hubs `reach_m` from its middle."""
+    angles = (np.arange(rotors) + 0.5) * 2 * np.pi / rotors
+    hubs = tuple(map(tuple, (reach_m * np.column_stack([np.cos(angles), np.sin(angles)])).round(4).tolist()))
+    length_m, width_m = (2 * (np.abs(hubs).max(axis=0) + radius_m)).round(4).tolist()
+    cross_section_m2 = round(0.1 * length_m * width_m, 4)
+    size_m = (length_m, width_m, height_m)
+    return Airframe(mass_kg, size_m, "with rotors", speed_mps, 5, 50, cross_section_m2, hubs, radius_m)
+
+
+def _aeroplane(mass_kg: float, size_m: Triple, speeds_mps: tuple[float, float]) -> Airframe:
+    return Airframe(mass_kg, size_m, "with rotors", speeds_mps[1], 15, 35, 10, min_speed_mps=speeds_mps[0], crewed=True)
+
+
+def _helicopter(mass_kg: float, length_m: float, radius_m: float, blades: int) -> Airframe:
+    size_m, hubs = (length_m, 2 * radius_m, 0.6 * radius_m), ((length_m / 2 - radius_m, 0.0),)
+    return Airframe(mass_kg, size_m, "with rotors", 75, 8, 25, 5, hubs, radius_m, blades, crewed=True)
+
+
 _HEXA = ((0.567, 0.0), (0.2835, 0.492), (-0.2835, 0.492), (-0.567, 0.0), (-0.2835, -0.492), (0.2835, -0.492))
 
 # Mass, size and top speed are those of UAV-MM3D's Table 2.
@@ -78,10 +103,28 @@ PAPER_AIRFRAMES = {
 AIRFRAMES = PAPER_AIRFRAMES | {
     "racer": Airframe(0.65, (0.284, 0.31, 0.085), "with rotors", 40, 15, 60, 0.012, _quad(0.078, 0.091), 0.064, 3),
     "fixed_wing": Airframe(2.2, (1.1, 1.8, 0.28), "with rotors", 25, 4, 50, 0.05, min_speed_mps=10),
+    "whoop": _generic(0.15, 4, 0.06, 0.04, 0.045, 15),
+    "toy_quad": _generic(0.12, 4, 0.16, 0.07, 0.075, 8),
+    "camera_quad": _generic(0.45, 4, 0.16, 0.08, 0.085, 15),
+    "folding_quad": _generic(0.9, 4, 0.18, 0.11, 0.09, 19),
+    "kit_quad": _generic(1.2, 4, 0.225, 0.12, 0.13, 16),
+    "kit_hexa": _generic(2.2, 6, 0.275, 0.12, 0.24, 16),
+    "shell_quad": _generic(1.2, 4, 0.175, 0.12, 0.19, 16),
+    "cine_quad": _generic(3.4, 4, 0.3, 0.19, 0.3, 24),
+    "octocopter": _generic(9, 8, 0.52, 0.19, 0.5, 15),
+    "sprayer": _generic(30, 6, 0.9, 0.42, 0.7, 10),
+    "courier": _generic(8, 4, 0.55, 0.3, 0.5, 18),
 }
 BIRDS = {
     "pigeon": Airframe(0.3, (0.33, 0.66, 0.4), "with rotors", 18, 4, 55, 0.004, min_speed_mps=6, flap_hz=6),
     "crow": Airframe(0.5, (0.47, 0.95, 0.58), "with rotors", 14, 3, 50, 0.006, min_speed_mps=5, flap_hz=4),
     "gull": Airframe(1.0, (0.58, 1.35, 0.82), "with rotors", 14, 3, 45, 0.01, min_speed_mps=5, flap_hz=2.9),
 }
-FLYERS = AIRFRAMES | BIRDS
+AIRCRAFT = {
+    "airliner": _aeroplane(65_000, (38, 35, 9), (65, 230)),
+    "turboprop": _aeroplane(20_000, (26, 27, 6.5), (55, 140)),
+    "light_aeroplane": _aeroplane(1000, (8.2, 11, 2.7), (28, 70)),
+    "light_helicopter": _helicopter(2200, 13, 5.25, 4),
+    "heavy_helicopter": _helicopter(9000, 19.5, 8, 5),
+}
+FLYERS = AIRFRAMES | BIRDS | AIRCRAFT

@@ -43,12 +43,13 @@ class Airspace:
     def half_angles_rad(self) -> tuple[float, float]:
         return self.grid.half_angles_rad if self.grid else (np.pi, np.pi / 2)
 
-    def sight_lines(self, count: int, rng: np.random.Generator) -> Array:
-        """Random directions well inside the view."""
+    def sight_lines(self, count: int, rng: np.random.Generator, to_edges: bool = False) -> Array:
+        """Random directions well inside the view, or all over it."""
         if self.grid is None:
             azimuth, elevation = rng.uniform(0, 2 * np.pi, count), rng.uniform(*_ELEVATIONS_RAD, count)
             return frames.unit(np.column_stack([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)]))
-        cells = rng.uniform(_CENTRES_FROM, _CENTRES_TO, (count, 2)) * (self.grid.width, self.grid.height)
+        least, most = ((0.05, 0.05), (0.95, 0.95)) if to_edges else (_CENTRES_FROM, _CENTRES_TO)
+        cells = rng.uniform(least, most, (count, 2)) * (self.grid.width, self.grid.height)
         return np.stack(self.grid.ray(*cells.T), axis=-1) @ self.world_from_lead[:3, :3].T
 
     def points_in_view(self, count: int, range_m: tuple[float, float], rng: np.random.Generator) -> Array:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenarios.motion import plan_motion
-from scenarios.plans import ClipPlan
+from scenarios.plans import ClipPlan, as_drawn
 from scenarios.schema import Scenario
 from scenarios.sites import open_ground
 from sensors import frames
+from sensors.arrays import Array
 from sensors.calibration import in_view
 
 _LABEL_BYTES = 1500
@@ -31,21 +32,22 @@ def expected_clip_bytes(scenario: Scenario) -> float:
 def coverage(scenario: Scenario, plans: list[ClipPlan], clips: int = 24) -> dict[str, Coverage]:
     """Fly a sample of the clips. Raises `NoRoomError` if one does not fit even on open ground."""
     times_s = np.linspace(0, scenario.duration_s, 16)
-    points, sizes = [np.zeros((0, 3))], []
+    cells: dict[str, list[Array]] = {name: [] for name in scenario.sensors}
+    labels = 0
     for plan in plans[:: -(-len(plans) // clips)]:
-        motion = plan_motion(scenario, plan, open_ground())
+        drawn = as_drawn(scenario, plan)
+        motion = plan_motion(drawn, plan, open_ground())
         drones = [index for index, actor in enumerate(plan.actors) if scenario.flyer(actor.model).category == "drone"]
         positions = motion.at(times_s).world_from_object[:, drones, :3, 3].reshape(-1, 3)
-        points.append(frames.transform(frames.invert(motion.world_from_rig(0)), positions))
-        sizes += [max(scenario.flyer(plan.actors[index].model).size_m) for index in drones] * len(times_s)
-    if not sizes:
-        return {}
-    found = {}
-    for name, sensor in scenario.sensors.items():
-        grid = scenario.view_of(name)
-        seen_from = frames.transform(frames.invert(sensor.rig_from_sensor), np.vstack(points))
-        range_m = np.linalg.norm(seen_from, axis=1)
-        covered = (range_m <= sensor.reach_m) & (grid is None or in_view(grid, seen_from))
-        cells = (np.array(sizes) / range_m * (grid.cells_per_rad if grid else 0))[covered]
-        found[name] = Coverage(float(covered.mean()), float(np.median(cells)) if covered.any() else 0.0)
-    return found
+        sizes_m = np.tile([max(scenario.flyer(plan.actors[index].model).size_m) for index in drones], len(times_s))
+        labels += len(sizes_m)
+        for name, sensor in drawn.sensors.items():
+            grid = drawn.view_of(name)
+            seen_from = frames.transform(frames.invert(motion.world_from_rig(0) @ sensor.rig_from_sensor), positions)
+            range_m = np.linalg.norm(seen_from, axis=1)
+            covered = (range_m <= sensor.reach_m) & (grid is None or in_view(grid, seen_from))
+            cells[name].append((sizes_m / range_m * (grid.cells_per_rad if grid else 0))[covered])
+    joined = {name: np.concatenate(parts) for name, parts in cells.items() if labels}
+    return {
+        name: Coverage(len(own) / labels, float(np.median(own)) if len(own) else 0.0) for name, own in joined.items()
+    }

@@ -15,7 +15,8 @@ from scenarios.errors import InputError, choices
 from scenarios.fields import KeyedError
 from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.kinds import PATHS, kind_of
-from scenarios.schema import PAPER_SENSORS, Scenario
+from scenarios.rigs import PAPER_SENSORS
+from scenarios.schema import Scenario
 from scenarios.weathers import Weather
 from sensors.settings import canonical
 

@@ -12,6 +12,7 @@ from scenarios.airspace import CLEARANCE_M, Airspace
 from scenarios.errors import InputError
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path, Sortie
+from scenarios.paths.passing import Passing
 from scenarios.plans import ClipPlan, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
@@ -64,7 +65,9 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
     airframes = [scenario.flyer(actor.model) for actor in plan.actors]
     winds = np.reshape([flight.felt_wind_mps(plan.conditions.wind_velocity_mps, a) for a in airframes], (-1, 3))
     pairs = zip(plan.actors, airframes, strict=True)
-    paths = [_birds_path(scenario) if a.category == "bird" else scenario.drones.paths[actor.path] for actor, a in pairs]
+    paths = [
+        scenario.drones.paths[actor.path] if a.category == "drone" else _others_path(scenario, a) for actor, a in pairs
+    ]
     drawn = [path for path, airframe in zip(paths, airframes, strict=True) if airframe.category == "drone"]
     for airspace in _open_views(scenario, list(dict.fromkeys(drawn or scenario.drones.paths)), site, rng):
         controls = _fly_all(scenario, paths, airframes, winds, airspace, rng)
@@ -74,21 +77,28 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
         spread_rad = np.pi if scenario.drones.heading == "random" else 0.25
         yaw_rad = np.arctan2(ahead[1], ahead[0]) + rng.uniform(-spread_rad, spread_rad, len(airframes))
         winged = np.array([airframe.min_speed_mps > 0 for airframe in airframes], bool)
+        crewed = np.array([airframe.crewed for airframe in airframes], bool)
         drag = np.array([airframe.drag_per_m for airframe in airframes])
         along, hovers = scenario.drones.heading == "path", np.array([path.hovers for path in paths], bool)
         yaws = None
         if along and hovers.any():
             yaws = flight.trajectory(np.transpose(list(map(flight.yaws_along, controls.swapaxes(0, 1), yaw_rad))))
-        positions, faces_path = flight.trajectory(controls), winged | (along & ~hovers)
+        positions, faces_path = flight.trajectory(controls), winged | crewed | (along & ~hovers)
         return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws)
     advice = ", ".join(dict.fromkeys(path.advice for path in drawn or paths))
+    advice += ", lower aircraft.count or aircraft.size_px" * any(airframe.crewed for airframe in airframes)
     raise NoRoomError(
         f"{plan.id}: no room for {len(plan.actors)} flights in view, clear of the scenery and of each other; "
         f"{advice}, lower drones.count, or raise rig.height_m or rig.pitch_deg"
     )
 
 
-def _birds_path(scenario: Scenario) -> Ellipse:
+def _others_path(scenario: Scenario, airframe: Airframe) -> Path:
+    """Of a bird or an aircraft."""
+    if airframe.crewed:
+        return Passing(size_px=scenario.aircraft.size_px, range_m=(100, 30_000), speed_mps=(0, 90))
+    if scenario.birds.size_px:
+        return Passing(size_px=scenario.birds.size_px, range_m=(5, 1000), speed_mps=(5, 10))
     (near_m, far_m), path = scenario.drones.distances_m, scenario.drones.path
     oval = path if isinstance(path, Ellipse) else Ellipse()
     return oval.model_copy(update={"range_m": (max(near_m, 12), max(far_m, 40)), "speed_mps": (6, 14)})

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from scenarios.airframes import BIRDS
+from scenarios.airframes import AIRCRAFT, BIRDS
 from scenarios.schema import Scenario
 from scenarios.weathers import Conditions
 
@@ -73,6 +73,15 @@ def plan_clip(scenario: Scenario, town_index: int, weather_index: int, number: i
     )
 
 
+def as_drawn(scenario: Scenario, plan: ClipPlan) -> Scenario:
+    """The scenario with the clip's own draw from each of the rig's ranges.
+
+    A key has one draw for all cameras, so that their lenses widen and narrow together.
+    """
+    rig = scenario.rig.drawn(lambda key: np.random.default_rng(seed_for(plan.seed, "rig", key)).random())
+    return scenario.model_copy(update={"rig": rig})
+
+
 def _cast(scenario: Scenario, split: str, night: bool, rng: np.random.Generator) -> tuple[Actor, ...]:
     names = list(scenario.drones.airframes)
     if scenario.split.by == "airframe":
@@ -83,4 +92,5 @@ def _cast(scenario: Scenario, split: str, night: bool, rng: np.random.Generator)
     lit = (night & (rng.random(drones) < scenario.drones.lights)).tolist()
     species = rng.choice(list(BIRDS), birds).tolist()
     paths = [int(rng.choice(scenario.paths_for(model))) for model in models]
-    return (*map(Actor, models, lit, paths), *map(Actor, species))
+    aircraft = rng.choice(list(AIRCRAFT), rng.integers(*scenario.aircraft.count, endpoint=True)).tolist()
+    return (*map(Actor, models, lit, paths), *map(Actor, species), *(Actor(model, night) for model in aircraft))

@@ -21,16 +21,15 @@ from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path
 from scenarios.paths.kinds import Mix, path_or_mix
+from scenarios.paths.passing import Pixels
 from scenarios.photos import Album, read_album
+from scenarios.rigs import Name, Rig
 from scenarios.weathers import WEATHERS, Weather
 from sensors.calibration import Grid
-from sensors.frames import rotation
-from sensors.kinds import KINDS
-from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, Whole
+from sensors.settings import AnyCase, SensorSettings, Settings, Whole
 
 TOWNS = ("Town01", "Town03", "Town07", "Town10HD")
-PAPER_SENSORS = ("rgb", "ir", "dvs", "lidar", "radar")
-MAX_CLIPS, MAX_SENSORS, MAX_OWN_AIRFRAMES = 100_000, 16, 32
+MAX_CLIPS, MAX_OWN_AIRFRAMES = 100_000, 32
 
 
 def _town(name: Any, info: ValidationInfo) -> str:
@@ -51,7 +50,6 @@ def _airframe_names(info: ValidationInfo) -> list[str]:
 Town = Annotated[str, BeforeValidator(_town)]
 AirframeName = Annotated[str, BeforeValidator(lambda name, info: known_name(name, _airframe_names(info), "airframe"))]
 _OneOrManyAirframes = BeforeValidator(lambda value, info: as_list(value, _airframe_names(info)))
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
 class Split(Settings):
@@ -64,6 +62,7 @@ class Drones(Settings):
     path: Annotated[SerializeAsAny[Path | Mix], BeforeValidator(path_or_mix)] = Ellipse()
     heading: Annotated[Literal["ahead", "random", "path"], AnyCase] = "ahead"
     lights: float = Field(0.5, ge=0, le=1)
+    repainted: float = Field(0, ge=0, le=1)
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -78,40 +77,12 @@ class Drones(Settings):
 
 class Birds(Settings):
     count: Annotated[CountSpan, within(0, 32)] = (0, 0)
+    size_px: Pixels | None = None
 
 
-class Rig(Settings):
-    mount: Annotated[Literal["ground"], AnyCase] = "ground"
-    height_m: float = Field(1.8, ge=0.3, le=150)
-    pitch_deg: float = Field(15, ge=-90, le=90)
-    sensors: dict[Name, SerializeAsAny[SensorSettings]] = Field(cast(Any, {name: {} for name in PAPER_SENSORS}))
-
-    @field_validator("sensors", mode="before")
-    @classmethod
-    def _by_kind(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        sensors = {name: _sensor(name, keys) for name, keys in given.items() if keys is not None}
-        if not 1 <= len(sensors) <= MAX_SENSORS:
-            raise ValueError(f"a rig has 1 to {MAX_SENSORS} sensors, and this one has {len(sensors)}")
-        return sensors
-
-    @property
-    def lead(self) -> str:
-        """The name of the first camera, or else of the first sensor that has a view: flights stay in that view."""
-        ranks = {name: (not isinstance(s, CameraSettings), s.band == "sound") for name, s in self.sensors.items()}
-        return min(ranks, key=ranks.__getitem__)
-
-
-def _sensor(name: str, keys: Any) -> SensorSettings:
-    if not isinstance(keys, dict):
-        raise KeyedError((name,), "give its settings as {key: value}, {} for the defaults, or null to remove it")
-    try:
-        kind = known_name(keys.get("kind", name), KINDS, "sensor kind")
-    except ValueError as error:
-        advice = "" if "kind" in keys else " (a sensor with a name of its own needs `kind`)"
-        raise KeyedError((name, "kind") if "kind" in keys else (name,), f"{error}{advice}") from None
-    return validated(KINDS[kind].settings, keys | {"kind": kind}, (name,))
+class Aircraft(Settings):
+    count: Annotated[CountSpan, within(0, 8)] = (0, 0)
+    size_px: Pixels = (5, 60)
 
 
 class Scenario(Settings):
@@ -127,6 +98,7 @@ class Scenario(Settings):
     airframes: dict[Name, OwnAirframe] = Field({}, max_length=MAX_OWN_AIRFRAMES)
     drones: Drones = cast(Any, {})
     birds: Birds = Birds()
+    aircraft: Aircraft = Aircraft()
     rig: Rig = Rig()
 
     @model_validator(mode="before")
@@ -223,9 +195,7 @@ class Scenario(Settings):
             if not self.paths_for(model):
                 reason = self.drones.paths[0].refusal(self.flyer(model))
                 raise KeyedError(("drones", "path"), f"{model} cannot fly it: {reason}; change drones.airframes")
-        for name, sensor in self.rig.sensors.items():
-            if self.rig.height_m + (rotation(pitch_deg=self.rig.pitch_deg) @ sensor.position_m)[2] <= 0:
-                raise KeyedError(("rig", "sensors", name, "position_m"), "is underground; raise it or rig.height_m")
+        for name in self.rig.sensors:
             try:
                 self.view_of(name)
             except ValueError as error:

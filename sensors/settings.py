@@ -99,9 +99,13 @@ class CameraSettings(SensorSettings):
 class PictureSettings(CameraSettings):
     codec: Annotated[Literal["jpeg", "png"], AnyCase] = "jpeg"
     jpeg_quality: Whole = Field(92, ge=10, le=100)
+    sharpen: float = Field(0, ge=0, le=4)
+    local_contrast: float = Field(0, ge=0, le=4)
+    video_crf: Whole = Field(0, ge=0, le=51)  # H.264's; 0 is no video compression
 
     def made_ideal(self) -> Self:
-        return super().made_ideal().model_copy(update={"codec": "png"})
+        untouched = {"codec": "png", "sharpen": 0.0, "local_contrast": 0.0, "video_crf": 0}
+        return super().made_ideal().model_copy(update=untouched)
 
 
 class BeamSettings(SensorSettings):

@@ -8,12 +8,14 @@ from scenarios.fields import KeyedError, known_name, validated
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path
 from scenarios.paths.mission import Mission
+from scenarios.paths.passing import Passing
 from scenarios.paths.pilot import Pilot
 from scenarios.paths.written import Hover, Line, Waypoints
 
 PATHS: dict[str, type[Path]] = {
     "ellipse": Ellipse,
     "pilot": Pilot,
+    "passing": Passing,
     "hover": Hover,
     "line": Line,
     "waypoints": Waypoints,

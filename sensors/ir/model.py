@@ -11,6 +11,7 @@ from sensors.ir.heat import apparent_temperature_k, band_radiance
 from sensors.ir.reading import KELVIN_PER_COUNT
 from sensors.ir.settings import IrSettings
 from sensors.optics import draw_actors, travel_px
+from sensors.processing import Processor
 from sensors.view import Capture, Sampling, View
 
 TIME_CONSTANT_S = 0.01  # of a microbolometer
@@ -19,11 +20,12 @@ _BINS, _STEPS = 32, 2048
 _NARROWEST_K = 20.0
 
 
-def gain_curve(radiance: Array) -> Array:
+def gain_curve(radiance: Array, gain: float = 1) -> Array:
     """Plateau equalisation. Gives the ends of the range, then the grey level at each edge of its bins."""
     low, high = np.quantile(radiance, (0.002, 0.998))
     spare = max(_NARROWEST_K * RADIANCE_PER_K - (high - low), 0)
     low, high = low - RADIANCE_PER_K - 0.3 * spare, high + 0.25 * (high - low) + 0.7 * spare  # room for what is hot
+    high = low + (high - low) / gain
     counts = np.histogram(radiance, _BINS, (low, high))[0] / radiance.size
     slopes = np.convolve(np.minimum(counts, 3 / _BINS), (0.25, 0.5, 0.25), "same") + 0.55 / _BINS
     return np.r_[low, high, 0, 255 * np.cumsum(slopes) / slopes.sum()]
@@ -46,6 +48,7 @@ class IrModel(CameraModel[IrSettings]):
         shape = (self.grid.height, self.grid.width)
         columns, pixels = self.rng.standard_normal(shape[1]), self.rng.standard_normal(shape, np.float32)
         self.pattern = jit.upload((0.8 * columns + 0.6 * pixels) * self.settings.fixed_pattern_k * RADIANCE_PER_K)
+        self.process = Processor(self.settings)
         self.curve: Array | float | None = None
 
     def capture(self, view: View) -> Capture:
@@ -60,11 +63,13 @@ class IrModel(CameraModel[IrSettings]):
         if settings.radiometric:
             encoded = encode(counts.astype(np.uint16), "png", 0)
         else:
-            encoded = encode(counts, settings.codec, settings.jpeg_quality)
+            encoded = encode(self.process(counts), settings.codec, settings.jpeg_quality)
         return Capture({"encoded": encoded}, trace, contrast_to_noise=contrasts)
 
     def _automatic_gain(self, plane: Array, view: View) -> Jit:
         step = max(self.grid.width // 64, 1)
-        self.curve = curve = np.asarray(adapt(self.curve, gain_curve(plane[::step, ::step].ravel()), view))
+        self.curve = curve = np.asarray(
+            adapt(self.curve, gain_curve(plane[::step, ::step].ravel(), self.settings.gain), view)
+        )
         levels = np.interp(np.linspace(0, _BINS, _STEPS), np.arange(_BINS + 1), curve[2:]) + 0.5
         return jit.uniform(curve[0]), jit.uniform(curve[1]), jit.upload(levels.astype(np.uint32))

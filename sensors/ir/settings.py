@@ -10,6 +10,7 @@ class IrSettings(PictureSettings):
     blur_px: float = Field(0.8, ge=0, le=10)
     noise_k: float = Field(0.05, ge=0.001, le=5)
     fixed_pattern_k: float = Field(0.03, ge=0, le=5)
+    gain: float = Field(1, ge=0.5, le=8)  # above 1, what is warm saturates
     radiometric: bool = False
 
     def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:

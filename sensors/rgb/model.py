@@ -11,6 +11,7 @@ from sensors.arrays import Array, Jit, Triple
 from sensors.camera import CameraModel, adapt, encode
 from sensors.optics import draw_actors, luminance, travel_px
 from sensors.precipitation import Shower
+from sensors.processing import Processor
 from sensors.rgb import streaks
 from sensors.rgb.settings import RgbSettings
 from sensors.view import Capture, Sampling, View
@@ -26,7 +27,7 @@ _IRIS = 64.0  # by day it closes to f/11, and the exposure is this much longer f
 class Exposure:
     time_s: float
     electrons_per_nit: float
-    gain: float  # from electrons to the tone curve's input
+    gain: Triple  # from electrons to the tone curve's input, for red, green and blue
 
 
 def meter(nits: Array) -> float:
@@ -37,11 +38,12 @@ def meter(nits: Array) -> float:
 
 def expose(metered_nits: float, settings: RgbSettings) -> Exposure:
     """Lengthen the exposure first, and only then raise the gain."""
-    wanted_s = MID_GREY * FULL_WELL_E / (ELECTRONS_PER_NIT_S * max(metered_nits, 1e-9))
+    wanted_s = 2**settings.exposure_ev * MID_GREY * FULL_WELL_E / (ELECTRONS_PER_NIT_S * max(metered_nits, 1e-9))
     collected_s = min(wanted_s, settings.max_exposure_s)
     gain = min(wanted_s / collected_s, settings.max_gain)
     time_s = max(min(_IRIS * collected_s, settings.max_exposure_s / 4), collected_s)
-    return Exposure(time_s, ELECTRONS_PER_NIT_S * collected_s, gain / FULL_WELL_E)
+    green, tint = gain / FULL_WELL_E, 2**settings.warmth
+    return Exposure(time_s, ELECTRONS_PER_NIT_S * collected_s, (green * tint, green, green / tint))
 
 
 def noise_e(electrons: Jit, read_noise_e: Jit) -> Jit:
@@ -66,13 +68,14 @@ def _develop(planes: list[Jit], veil: Jit, veil_colour: Jit, exposure: Exposure,
         if noise is not None:
             key, read_noise_e = noise
             electrons += noise_e(electrons, read_noise_e) * jit.random_normal(3 * pixel + channel + key)
-        blue_green_red |= mi.UInt32(tone(electrons * exposure.gain) * 255 + 0.5) << 8 * (2 - channel)
+        blue_green_red |= mi.UInt32(tone(electrons * exposure.gain[channel]) * 255 + 0.5) << 8 * (2 - channel)
     return blue_green_red
 
 
 class RgbModel(CameraModel[RgbSettings]):
     def prepare(self) -> None:
         self.shower = Shower(self.medium, self.lighting, self.grid, self.rng)
+        self.process = Processor(self.settings)
         self.metered: Array | float | None = None
 
     def capture(self, view: View) -> Capture:
@@ -91,7 +94,7 @@ class RgbModel(CameraModel[RgbSettings]):
         veil, veil_colour = self._precipitation(view, open_s)
         noise = None if self.ideal else (jit.uniform(self.noise_key()), jit.uniform(settings.read_noise_e))
         packed = _develop([jit.upload(p) for p in planes], veil, jit.uniform(veil_colour), jit.uniform(exposure), noise)
-        image = packed.numpy().view(np.uint8).reshape(settings.height, settings.width, 4)
+        image = self.process(packed.numpy().view(np.uint8).reshape(settings.height, settings.width, 4))
         # JPEG drops the fourth byte by itself.
         encoded = encode(image if settings.codec == "jpeg" else image[..., :3], settings.codec, settings.jpeg_quality)
         tables = {"encoded": encoded, "exposure_s": np.array([exposure.time_s], np.float32)}

@@ -7,6 +7,7 @@ import numpy as np
 from scenarios.airframes import Airframe
 from sensors import frames
 from sensors.arrays import Triple
+from simgen.actors.multirotors import DESIGNS
 from simgen.actors.parts import (
     ALLOY,
     BATTERY,
@@ -27,11 +28,12 @@ from simgen.actors.parts import (
     Craft,
     Finish,
     Light,
+    aerofoil,
     both_sides,
     disc,
     forward_cylinder,
 )
-from simgen.meshes import Shape, blob, boxes, cylinder, hull, lathe, sheets, tubes
+from simgen.meshes import Shape, blob, boxes, cylinder, hull, lathe, tubes
 
 
 def _camera(craft: Craft, centre: Triple, size_m: float, finish: Finish = BLACK) -> None:
@@ -310,14 +312,6 @@ def racer(airframe: Airframe) -> Craft:
     return craft
 
 
-def _aerofoil(stations: list[tuple[float, float, float, float]]) -> Shape:
-    """A wing through stations of (leading edge's x, y, z, chord)."""
-    x, y, z, chord = np.transpose(stations)[:, :, None]
-    back = np.array([0, 0.06, 0.3, 0.65, 1, 0.6, 0.25, 0.05])
-    thickness = np.array([0, 0.04, 0.075, 0.05, 0, -0.015, -0.025, -0.02])
-    return sheets(np.stack([x - chord * back, y + 0 * back, z + chord * thickness], axis=-1), closed=True)
-
-
 def fixed_wing(airframe: Airframe) -> Craft:
     craft = Craft(((0.82, 0.82, 0.8), (0.3, 0.32, 0.34)))
     craft.body.add(
@@ -335,12 +329,12 @@ def fixed_wing(airframe: Airframe) -> Craft:
         ),
     )
     craft.body.add(
-        PAINT, *both_sides(_aerofoil([(0.26, 0, 0.005, 0.26), (0.25, 0.45, 0.015, 0.23), (0.22, 0.78, 0.035, 0.17)]))
+        PAINT, *both_sides(aerofoil([(0.26, 0, 0.005, 0.26), (0.25, 0.45, 0.015, 0.23), (0.22, 0.78, 0.035, 0.17)]))
     )
     craft.body.add(
-        ORANGE, *both_sides(_aerofoil([(0.22, 0.78, 0.035, 0.17), (0.19, 0.88, 0.05, 0.12), (0.13, 0.9, 0.07, 0.04)]))
+        ORANGE, *both_sides(aerofoil([(0.22, 0.78, 0.035, 0.17), (0.19, 0.88, 0.05, 0.12), (0.13, 0.9, 0.07, 0.04)]))
     )
-    craft.body.add(PAINT, *both_sides(_aerofoil([(-0.36, 0, -0.035, 0.16), (-0.45, 0.24, 0.1324, 0.1)])))
+    craft.body.add(PAINT, *both_sides(aerofoil([(-0.36, 0, -0.035, 0.16), (-0.45, 0.24, 0.1324, 0.1)])))
     craft.body.add(MOTOR, forward_cylinder((0.525, 0, -0.05), 0.018, 0.05))
     craft.body.add(LENS, blob((0.36, 0, -0.02), (0.16, 0.075, 0.06)))
     craft.rotors.add(
@@ -350,7 +344,5 @@ def fixed_wing(airframe: Airframe) -> Craft:
     return craft
 
 
-BUILDERS: dict[str, Callable[[Airframe], Craft]] = {
-    build.__name__: build
-    for build in (avata_2, mavic_mini, phantom_4, matrice_210, matrice_300, matrice_600, k3_mini, racer, fixed_wing)
-}
+_DRAWN_ONE_BY_ONE = (avata_2, mavic_mini, phantom_4, matrice_210, matrice_300, matrice_600, k3_mini, racer, fixed_wing)
+BUILDERS: dict[str, Callable[[Airframe], Craft]] = {build.__name__: build for build in _DRAWN_ONE_BY_ONE} | DESIGNS

@@ -17,6 +17,11 @@ _SHADOW_REACH_M = 300.0
 _PROPELLER_RAD_S = 800.0
 
 
+def _any_paint(rng: np.random.Generator) -> Array:
+    """Mostly a grey from black to white, as most drones are; else a colour."""
+    return np.full(3, 0.02 * 42 ** rng.beta(0.6, 0.6)) if rng.random() < 0.7 else 0.02 + 0.8 * rng.random(3) ** 3
+
+
 class Cast:
     """Arrays have a row for each actor."""
 
@@ -29,11 +34,12 @@ class Cast:
             *((name, own) for name, own in scenario.airframes.items() if name in scenario.drones.airframes)
         )
         self.airframes = airframes = [scenario.flyer(actor.model) for actor in plan.actors]
-        self.outlines_m, looks = bays.outlines_m, [bays.looks[actor.model] for actor in plan.actors]
+        self.outlines_m, self.places_m = bays.outlines_m, bays.places_m
+        looks = [bays.looks[actor.model] for actor in plan.actors]
         self.size_m = np.reshape([airframe.size_m for airframe in airframes], (-1, 3))
         self.cross_section_m2 = np.array([airframe.cross_section_m2 for airframe in airframes])
         self.flap_hz = np.array([airframe.flap_hz for airframe in airframes])
-        rad_s = [(a.rotor_rad_s or _PROPELLER_RAD_S) * (a.category == "drone") for a in airframes]
+        rad_s = [(a.rotor_rad_s or _PROPELLER_RAD_S) * (a.category in ("drone", "helicopter")) for a in airframes]
         self.rotor_rad_s = np.array(rad_s) * rng.uniform(0.95, 1.1, len(looks))
         self.blade_pass_hz = self.rotor_rad_s / (2 * np.pi) * [airframe.blades for airframe in airframes]
         self.blade_tip_mps = self.rotor_rad_s * [airframe.rotor_radius_m for airframe in airframes]
@@ -41,6 +47,9 @@ class Cast:
         self.lights = {index: np.array(looks[index].lights) for index, actor in enumerate(plan.actors) if actor.lights}
         self._first_bay = np.array([bays.first[actor.model] for actor in plan.actors], int)
         self._beat_phase = rng.random(len(looks))
+        for index, airframe in enumerate(airframes):
+            if airframe.category == "drone" and rng.random() < scenario.drones.repainted:
+                self.paint[index] = _any_paint(rng)
 
     def bays(self, times_s: Array) -> Array:
         return self._first_bay + (self.flap_hz > 0) * beat_pose(times_s[:, None], self.flap_hz, self._beat_phase)

@@ -12,10 +12,11 @@ import mitsuba as mi
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
-from scenarios.airframes import AIRFRAMES, BIRDS
+from scenarios.airframes import AIRCRAFT, AIRFRAMES, BIRDS
 from scenarios.own_airframes import OwnAirframe
 from sensors import jit
 from sensors.arrays import Array, Jit
+from simgen.actors.aircraft import AIRCRAFT_BUILDERS
 from simgen.actors.airframes import BUILDERS
 from simgen.actors.birds import BEAT_POSES, bird
 from simgen.actors.imported import imported
@@ -23,7 +24,7 @@ from simgen.actors.parts import Craft, Finish
 from simgen.meshes import Assembly
 from simgen.tracing import mitsuba_mesh, ray
 
-_LEAST_BAY_M = 4.0
+ROTORS_ASIDE_M = 256.0  # bays run along x; the rotors of each are parked this far off in y
 _OUTLINE_POINTS = 48  # the most corners that 26 planes can make
 
 
@@ -32,7 +33,7 @@ def crafts(model: str) -> list[Craft]:
     """One craft for a drone, and one for each pose of a bird."""
     if model in BIRDS:
         return [bird(model, BIRDS[model], pose) for pose in range(BEAT_POSES)]
-    return [BUILDERS[model](AIRFRAMES[model])]
+    return [(BUILDERS | AIRCRAFT_BUILDERS)[model]((AIRFRAMES | AIRCRAFT)[model])]
 
 
 def _own_variant() -> str:
@@ -45,7 +46,6 @@ class Hangar:
     scene: Jit
     faces: Jit
     finishes: Jit
-    bay_m: float  # bays run along x; the rotors of each are parked one bay over in y
 
     # A packet spans most of a small mesh, so Embree's traversal for coherent rays would be the slower one.
     def hit(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
@@ -59,6 +59,7 @@ class Hangar:
 class Bays(NamedTuple):
     first: dict[str, int]  # of each model
     outlines_m: Array  # (bays, points, 3): the corners of a convex body round each mesh
+    places_m: Array  # of each bay, along x
     looks: dict[str, Craft]  # the first of each model
 
 
@@ -74,21 +75,25 @@ def _outline(craft: Craft) -> Array:
 def hangar(*own: tuple[str, OwnAirframe]) -> tuple[Hangar, Bays]:
     """With the user's own airframes, by name."""
     fleet = {model: crafts(model) for model in AIRFRAMES | BIRDS} | {name: [imported(each)] for name, each in own}
-    # A shadow ray may end three radii from its actor's middle, and must not reach the next bay's mesh.
-    bay_m = max([_LEAST_BAY_M, *(2 * float(np.linalg.norm(each.airframe.size_m)) for _, each in own)])
+    fleet |= {model: crafts(model) for model in AIRCRAFT}  # last, as float32 is coarser far out
     parked: Assembly[Finish] = Assembly()
     first_bay: dict[str, int] = {}
     outlines: list[Array] = []
+    places_m, end_m = [], 0.0
     for model, poses in fleet.items():
         first_bay[model] = len(outlines)
         for craft in poses:
-            parked.include(craft.body, (len(outlines) * bay_m, 0, 0))
-            parked.include(craft.rotors, (len(outlines) * bay_m, bay_m, 0))
             outlines.append(_outline(craft))
+            # A shadow ray may end three radii from its actor's middle, and must not reach the next bay's mesh.
+            half_m = np.ceil(3 * np.linalg.norm(np.abs(outlines[-1]).max(axis=0)))
+            places_m.append(end_m + half_m)
+            end_m += 2 * half_m
+            parked.include(craft.body, (places_m[-1], 0, 0))
+            parked.include(craft.rotors, (places_m[-1], ROTORS_ASIDE_M, 0))
     finishes: dict[Finish, int] = {}
     mesh = parked.mesh(finishes)
     table = np.array([(*finish.colour, *finish[1:]) for finish in finishes], np.float32)
     with mi.variant_context(_own_variant()):
         scene = mi.load_dict({"type": "scene", "mesh": mitsuba_mesh(mesh)})
-    bays = Bays(first_bay, np.array(outlines), {model: poses[0] for model, poses in fleet.items()})
-    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table), bay_m), bays
+    bays = Bays(first_bay, np.array(outlines), np.array(places_m), {model: poses[0] for model, poses in fleet.items()})
+    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table)), bays

@@ -14,7 +14,7 @@ from sensors.calibration import Grid
 from sensors.ir import heat
 from sensors.medium import Lighting
 from sensors.optics import luminance
-from simgen.actors.hangar import Hangar
+from simgen.actors.hangar import ROTORS_ASIDE_M, Hangar
 from simgen.tracing import FacePoint, face_point, facing, fresnel, glint, lattice
 
 SHOT_COLUMNS = 32
@@ -30,7 +30,7 @@ class Shot(NamedTuple):
     up: Jit
     paint: Jit
     radius_m: Jit
-    bay: Jit
+    bay_m: Jit
     rotor_rad: Jit
     sweep_rad: Jit
     sunlit: Jit
@@ -44,14 +44,14 @@ class Shot(NamedTuple):
         vectors = [mi.Vector3f(row[start : start + 3]) for start in range(0, 24, 3)]
         return cls(vectors[:3], *vectors[3:], *row[24:])
 
-    def aim(self, hangar: Hangar, direction: Jit, delay_s: Jit) -> tuple[Jit, Jit, Jit, Jit]:
+    def aim(self, direction: Jit, delay_s: Jit) -> tuple[Jit, Jit, Jit, Jit]:
         """A ray from where it enters the actor's sphere, in its bay; the way there; whether it enters."""
         direction = sum(axis * part for axis, part in zip(self.axes, direction, strict=True))
         eye = self.eye_m - self.velocity_mps * delay_s
         middle_m = -dr.dot(eye, direction)
         enters = (dr.squared_norm(eye + middle_m * direction) < dr.square(self.radius_m)) & (middle_m > -self.radius_m)
         lead_m = dr.maximum(middle_m - self.radius_m, 0)
-        return eye + lead_m * direction + mi.Vector3f(self.bay * hangar.bay_m, 0, 0), direction, lead_m, enters
+        return eye + lead_m * direction + mi.Vector3f(self.bay_m, 0, 0), direction, lead_m, enters
 
 
 @dataclass
@@ -80,6 +80,7 @@ def blade_share(place: Jit, blades: Jit, angle_rad: Jit, sweep_rad: Jit) -> Jit:
     """How much of an exposure a point of the unit disc spends behind a blade."""
     radius = dr.maximum(dr.norm(place), 0.02)
     chord = 0.2 * dr.sqrt(dr.maximum(1 - radius * radius, 0)) * dr.minimum(0.35 + 2.2 * radius, 1)
+    chord *= dr.minimum(9 / dr.square(blades), 1)  # a helicopter's many blades are slender
     # In units of the gap from one blade to the next.
     gap_rad = dr.two_pi / dr.abs(blades)
     width, sweep = dr.minimum(chord / radius / gap_rad, 1), dr.clip(sweep_rad / gap_rad, 1e-3, 8)
@@ -113,7 +114,7 @@ def _shade(band: str, finish: Jit, normal: Jit, direction: Jit, sunlit: Jit, sho
 def _cast(hangar: Hangar, shot: Shot, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> tuple[Jit, Jit]:
     """Where a ray meets a rotor's disc in front of the body, and where it meets the body."""
     body = hangar.hit(origin, direction, length_m, active)
-    beside = origin + mi.Vector3f(0, hangar.bay_m, 0)
+    beside = origin + mi.Vector3f(0, ROTORS_ASIDE_M, 0)
     return hangar.hit(beside, direction, dr.minimum(body.t, length_m), active & (shot.sweep_rad >= 0)), body
 
 
@@ -131,7 +132,7 @@ def _past_rivals(hangar: Hangar, cells: Cells, shot: Shot, sight: Jit, delay_s: 
 
     def test(index: Jit, clear: Jit) -> tuple[Jit, Jit]:
         rival = Shot.load(cells.shots, dr.gather(mi.UInt32, cells.rivals, index))
-        origin, direction, lead_m, enters = rival.aim(hangar, sight, delay_s)
+        origin, direction, lead_m, enters = rival.aim(sight, delay_s)
         length_m = dr.minimum(range_m - lead_m, 2 * rival.radius_m)
         rotor, body = _cast(hangar, rival, origin, direction, length_m, enters & (length_m > 0))
         hidden = dr.select(rotor.is_valid(), _blades(rival, *_surface(hangar, rotor)), 0)
@@ -162,7 +163,7 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
     def sample(index: Jit, shares: Jit, value: Jit) -> tuple[Jit, Jit, Jit]:
         column, row = low + (high - low) * lattice(index, rays)
         sight = optics.grid.ray(column, row, dr)
-        origin, direction, lead_m, enters = shot.aim(hangar, sight, delay_s)
+        origin, direction, lead_m, enters = shot.aim(sight, delay_s)
         rotor, body = _cast(hangar, shot, origin, direction, 2 * shot.radius_m, enters)
 
         nearest_m = lead_m + dr.minimum(body.t, rotor.t)

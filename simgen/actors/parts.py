@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from scenarios.airframes import Airframe
 from sensors.arrays import Triple
-from simgen.meshes import Assembly, Shape, cylinder, lathe
+from simgen.meshes import Assembly, Shape, cylinder, lathe, sheets
 
 
 class Finish(NamedTuple):
@@ -73,6 +73,19 @@ class Craft:
                 cylinder(0.07 * radius_m, height_m - 0.05 * radius_m, height_m + 0.02 * radius_m, 8).moved((x, y, 0)),
             )
 
+    def fitted(self, size_m: Triple, axes: tuple[int, ...] = (0, 1, 2)) -> "Craft":
+        """Centred and stretched along these axes, to fill a box."""
+        points = np.vstack([shape.vertices for shape, _ in self.body.parts + self.rotors.parts])
+        chosen = np.isin(range(3), axes)
+        scale = np.where(chosen, np.divide(size_m, np.ptp(points, axis=0)), 1)
+        shift = -scale * (points.min(axis=0) + points.max(axis=0)) / 2 * chosen
+        body, rotors = (
+            Assembly([(shape.moved(shift, scale=scale), finish) for shape, finish in group.parts])
+            for group in (self.body, self.rotors)
+        )
+        lights = [Light(tuple(position_m * scale + shift), candela) for position_m, candela in self.lights]
+        return Craft(self.paints, body, rotors, lights)
+
 
 def disc(radius_m: float) -> Shape:
     """Blades are not meshes: a ray that meets the disc works out their share from its place on it."""
@@ -87,3 +100,11 @@ def both_sides(*shapes: Shape) -> list[Shape]:
 def forward_cylinder(centre: ArrayLike, radius_m: float, length_m: float) -> Shape:
     z_to_x = np.array([[0, 0, 1.0], [0, 1, 0], [-1, 0, 0]])
     return cylinder(radius_m, -length_m / 2, length_m / 2).moved(centre, z_to_x)
+
+
+def aerofoil(stations: list[tuple[float, float, float, float]]) -> Shape:
+    """A wing through stations of (leading edge's x, y, z, chord)."""
+    x, y, z, chord = np.transpose(stations)[:, :, None]
+    back = np.array([0, 0.06, 0.3, 0.65, 1, 0.6, 0.25, 0.05])
+    thickness = np.array([0, 0.04, 0.075, 0.05, 0, -0.015, -0.025, -0.02])
+    return sheets(np.stack([x - chord * back, y + 0 * back, z + chord * thickness], axis=-1), closed=True)

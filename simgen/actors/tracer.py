@@ -60,7 +60,7 @@ class ActorsInView:
 
         rivals, rival_spans = _rivals(table)
         shots = self._shots(table, poses := poses[shown], world_from_object[shown], times_s[moment], sampling)
-        shots[:, 25], shots[:, -2:] = bays[shown], rival_spans
+        shots[:, 25], shots[:, -2:] = self.moment.cast.places_m[bays[shown]], rival_spans
         scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
         columns = (shots, bounds, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
         cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]

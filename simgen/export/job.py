@@ -12,6 +12,7 @@ from typing import Any
 
 import simgen
 from annotate.objects import ObjectLabel
+from scenarios.airframes import CATEGORIES
 from scenarios.errors import InputError
 from scenarios.fields import known_name
 from simgen.export import FORMATS, Format
@@ -34,9 +35,9 @@ class Job:
 
     @cached_property
     def categories(self) -> list[str]:
-        """Drones first. From every clip, so that exports with different filters agree."""
+        """Up to the last one that any clip has, so that a class has one number in all exports and datasets."""
         found = {track["category"] for clip in in_turn(simgen.open_dataset(self._source)) for track in clip.tracks}
-        return ["drone", *sorted(found - {"drone"})]
+        return list(CATEGORIES[: max(map(CATEGORIES.index, found), default=0) + 1])
 
     @property
     def splits(self) -> dict[str, list[Clip]]:

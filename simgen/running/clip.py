@@ -12,7 +12,7 @@ import simgen
 from annotate.objects import object_rows
 from annotate.sightings import sighting_tables
 from scenarios.motion import Motion, NoRoomError, plan_motion
-from scenarios.plans import ClipPlan, seed_for
+from scenarios.plans import ClipPlan, as_drawn, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
 from sensors.arrays import Array
@@ -48,6 +48,8 @@ class Recording:
     """A clip on a stage. Making one loads the town and plans the flights."""
 
     def __init__(self, scenario: Scenario, plan: ClipPlan, stage: Stage, stopwatch: Stopwatch | None = None) -> None:
+        # Without `clips`, a shard is the same before and after its dataset is extended.
+        self._described, scenario = scenario.model_dump(exclude={"clips"}), as_drawn(scenario, plan)
         self.scenario, self.plan, self.stage, self.stopwatch = scenario, plan, stage, stopwatch or Stopwatch()
         self.sensors = {name: Mounted(s, s.grid(scenario.rate_hz)) for name, s in scenario.sensors.items()}
         self.weather = WeatherController(plan.conditions, scenario.ideal)
@@ -140,5 +142,4 @@ class Recording:
             | ({"intrinsics": grid.intrinsics.tolist()} if isinstance(grid, Pinhole) else {})
             for name, (settings, grid) in self.sensors.items()
         }
-        # Without `clips`, a shard is the same before and after its dataset is extended.
-        return {"scenario": scenario.model_dump(exclude={"clips"}), "clip": clip, "tracks": tracks, "sensors": sensors}
+        return {"scenario": self._described, "clip": clip, "tracks": tracks, "sensors": sensors}

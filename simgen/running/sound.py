@@ -26,7 +26,8 @@ def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Sc
     thrust = flight.thrust_mps2(np.gradient(velocity, times_s, axis=0), air_velocity, motion.drag_per_m[:, None])
     flyers = []
     for index, actor in enumerate(plan.actors):
-        airframe = cast.airframes[index]
+        if (airframe := cast.airframes[index]).crewed:
+            continue  # what is heard of an aircraft left it long before the clip began
         build = airframe.mass_kg, airframe.hubs_m, airframe.rotor_radius_m, airframe.blades
         states = (state[:, index] for state in (poses, velocity, air_velocity, thrust))
         flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states))

@@ -87,9 +87,9 @@ def test_exposure_holds_mid_grey_until_time_and_gain_run_out():
     camera = settings("rgb")
     for nits in (8000, 300, 5, 1):
         exposure = rgb.expose(nits, camera)
-        assert nits * exposure.electrons_per_nit * exposure.gain == pytest.approx(rgb.MID_GREY)
+        assert nits * exposure.electrons_per_nit * exposure.gain[1] == pytest.approx(rgb.MID_GREY)
     dark = rgb.expose(0.01, camera)
-    assert dark.time_s == camera.max_exposure_s and dark.gain * rgb.FULL_WELL_E == pytest.approx(camera.max_gain)
+    assert dark.time_s == camera.max_exposure_s and dark.gain[1] * rgb.FULL_WELL_E == pytest.approx(camera.max_gain)
     assert rgb.noise_e(400.0, 15.0) == pytest.approx(25)
 
 

@@ -33,7 +33,8 @@ class EmbeddedStage:
     def load(self, plan: ClipPlan, weather: WeatherController) -> None:
         self.plan, self.weather = plan, weather
         self.plates.clear()
-        self.key = plan.town, plan.town_seed, plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER
+        leafless = plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER or plan.conditions.air_temperature_c < 0
+        self.key = plan.town, plan.town_seed, leafless
         if self.key not in self.built:
             self.built.clear()
             self.built[self.key] = Scenery(build_town(*self.key))
