@@ -67,7 +67,7 @@ def predict(out: Path, **options: Any) -> None:
     """Write what a trained RUN finds in a dataset, or in pictures, videos and folders of them."""
     if out.suffix.lower() != ".json" or out.is_dir():
         raise InputError(f"--out {out}: give the name of a .json file")
-    if out.is_file() and not out.read_bytes().startswith(b"["):
+    if out.is_file() and not out.read_bytes().startswith((b"[]", b'[{"clip": ', b'[{"file_name": ')):
         raise InputError(f"--out {out}: this file holds something other than predictions; give another name")
     out.parent.mkdir(parents=True, exist_ok=True)
     rows = baselines.predict(**options)

@@ -25,6 +25,8 @@ def choose_precision(asked: str, device: str) -> str:
 
 @contextmanager
 def inference(device: str, precision: str = "auto") -> Iterator[None]:
-    half = {"bf16": torch.bfloat16, "16": torch.float16}.get(choose_precision(precision, device))
+    """In full precision for a run that asked for it, and else in what suits this machine, which may be another."""
+    chosen = choose_precision("32" if precision == "32" else "auto", device)
+    half = {"bf16": torch.bfloat16, "16": torch.float16}.get(chosen)
     with torch.inference_mode(), torch.autocast(device, half, enabled=half is not None):
         yield

@@ -19,7 +19,7 @@ class Recipe(Settings):
     """The keys of all models. Each model adds its own."""
 
     max_steps: Whole | None = Field(None, ge=1)
-    epochs: float = Field(1, gt=0)  # passes over the training frames, when max_steps is not given
+    epochs: float = Field(1, gt=0)  # without max_steps: examples for each training frame
     batch_size: Whole = Field(32, ge=1)  # on each device
     learning_rate: float = Field(1e-3, gt=0)
     weight_decay: float = Field(0, ge=0)

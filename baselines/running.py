@@ -11,7 +11,7 @@ from baselines.baseline import Baseline
 from baselines.machine import choose_device, inference
 from baselines.runs import load_run
 from baselines.scoring import Folder, read_predictions
-from baselines.splits import Frames, clips_of
+from baselines.splits import Frames, all_clips_of, clips_of
 from baselines.task import Row, Scores
 from scenarios.errors import InputError
 from simgen.store.dataset import open_dataset
@@ -22,7 +22,7 @@ def evaluate(
     run: Folder, data: Folder, split: str = "test", stride: int = 1, device: str = "auto", progress: bool = True
 ) -> Scores:
     model = load_run(Path(run).expanduser(), choose_device(device))
-    clips = clips_of(open_dataset(data), split)
+    clips = all_clips_of(open_dataset(data), split)
     model.check(clips)
     frames = Frames(clips, stride)
     return {"split": split} | scores_of(model, frames, rows_on(model, frames, progress))
@@ -42,7 +42,7 @@ def predict(
         raise InputError(f"no file or folder {absent[0]}")
     model = load_run(Path(run).expanduser(), choose_device(device))
     if not any((path / MANIFEST).is_file() for path in paths):
-        with inference(model.device.type):
+        with inference(model.device.type, model.recipe.precision):
             return list(model.predict_files(paths, None if draw is None else Path(draw).expanduser()))
     if len(paths) > 1 or draw is not None:
         raise InputError("a dataset must be the only input, and --draw is for pictures and videos")
@@ -52,7 +52,7 @@ def predict(
 
 
 def rows_on(model: Baseline, frames: Frames, progress: bool) -> list[Row]:
-    with inference(model.device.type):
+    with inference(model.device.type, model.recipe.precision):
         return list(model.predict(tqdm(frames, "predicting", unit=" frames", leave=False, disable=not progress)))
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
@@ -77,7 +78,11 @@ def save_weights(model: Baseline, folder: Path) -> None:
 
 def untrained(description: dict[str, Any]) -> Baseline:
     kind = look_up(description["model"], MODELS, "model")[1]
-    return kind(kind.recipe_kind(**description["recipe"] | {"pretrained": False}), description["facts"])
+    try:
+        recipe = kind.recipe_kind(**description["recipe"] | {"pretrained": False})
+    except ValidationError as error:
+        raise RunError(f"this simgen cannot read the run's key {error.errors()[0]['loc']}; upgrade it") from None
+    return kind(recipe, description["facts"])
 
 
 def load_run(folder: Path, device: str = "cpu") -> Baseline:

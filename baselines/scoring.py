@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from baselines.catalogue import TASKS, look_up
-from baselines.splits import Frames, clips_of
+from baselines.splits import Frames, all_clips_of
 from baselines.task import Prediction, Row, Scores, Task
 from scenarios.errors import InputError
 from simgen.store.dataset import open_dataset
@@ -22,7 +22,7 @@ def score(task: str, data: Folder, predictions: Folder | Sequence[Row], split: s
     """
     chosen: Task = look_up(task, TASKS, "task")[1]
     dataset = open_dataset(data)
-    frames = Frames(clips_of(dataset, split), stride)
+    frames = Frames(all_clips_of(dataset, split), stride)
     if chosen.read_folder and isinstance(predictions, str | os.PathLike) and Path(predictions).expanduser().is_dir():
         predictions = chosen.read_folder(Path(predictions).expanduser(), frames)
     given = read_predictions(chosen, predictions)

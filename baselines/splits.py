@@ -7,6 +7,7 @@ from scenarios.errors import InputError, choices
 from scenarios.plans import SPLITS
 from sensors.settings import CameraSettings
 from simgen.store.dataset import Clip, Dataset, Frame
+from simgen.store.manifest import read_manifest
 
 _SHORTEST_STRETCH = 60
 
@@ -19,6 +20,15 @@ def clips_of(dataset: Dataset, split: str) -> list[Clip]:
         return clips
     advice = "finish it with the same `simgen generate`" if dataset.missing else "generate it again with more `clips`"
     raise InputError(f"{dataset.folder} has no clips in the {split} split; {advice} (three clips fill all splits)")
+
+
+def all_clips_of(dataset: Dataset, split: str) -> list[Clip]:
+    """For a score, which would be of another benchmark if clips were lacking."""
+    clips, missing = clips_of(dataset, split), set(dataset.missing)
+    planned = read_manifest(dataset.folder)["clips"] if missing else []
+    if lacking := [entry["id"] for entry in planned if entry["id"] in missing and split in (entry["split"], "all")]:
+        raise InputError(f"{dataset.folder} lacks {lacking[0]}; finish it with the same `simgen generate`")
+    return clips
 
 
 def cameras_of(clip: Clip) -> list[str]:

@@ -52,10 +52,13 @@ def train(
     source = {"scenario": fingerprint(dataset.scenario), "clips": zlib.crc32(" ".join(c.id for c in clips).encode())}
     description = runs.describe(name, preset, recipe.model_dump(mode="json"), source, facts)
     runs.check_folder(folder, description)
+    # A run keeps its length when it resumes on more devices, or fewer.
+    begun = runs.read_description(folder) if (folder / runs.DESCRIPTION).exists() else {}
+    description["steps"] = steps = begun.get("steps") or _steps(recipe, clips)
 
     keeper = Keeper(folder, recipe.checkpoint_steps, progress)
     with _quiet_lightning():
-        trainer = _trainer(recipe, clips, keeper)
+        trainer = _trainer(recipe, steps, keeper)
         if not trainer.is_global_zero:
             if kind.descends and not (folder / runs.WEIGHTS).exists():
                 _fit(trainer, kind(recipe, facts), clips, folder)
@@ -68,21 +71,25 @@ def train(
                 runs.write_json(folder / runs.DESCRIPTION, description)
                 if kind.descends:
                     _fit(trainer, network, clips, folder)
-                    description |= {"steps": trainer.max_steps} | keeper.spent
+                    description |= keeper.spent
                 else:
                     network.to(choose_device(recipe.device)).eval()
-                    description["facts"] = facts | network.tune(clips, progress)
+                    description |= {"steps": 0, "facts": facts | network.tune(clips, progress)}
                 runs.write_json(folder / runs.DESCRIPTION, description)
                 runs.save_weights(network, folder)
             (folder / runs.CHECKPOINT).unlink(missing_ok=True)
             return _validate(folder, val_frames, choose_device(recipe.device), progress)
 
 
-def _trainer(recipe: Recipe, clips: Sequence[Clip], keeper: Keeper) -> lightning.Trainer:
+def _steps(recipe: Recipe, clips: Sequence[Clip]) -> int:
+    in_a_step = recipe.batch_size * recipe.devices * recipe.nodes
+    return recipe.max_steps or math.ceil(recipe.epochs * sum(map(len, clips)) / in_a_step)
+
+
+def _trainer(recipe: Recipe, steps: int, keeper: Keeper) -> lightning.Trainer:
     device, processes = choose_device(recipe.device), recipe.devices * recipe.nodes
     if device == "cuda" and recipe.devices > torch.cuda.device_count():
         raise InputError(f"--set devices={recipe.devices}: this machine has {torch.cuda.device_count()} GPUs")
-    steps = recipe.max_steps or math.ceil(recipe.epochs * sum(map(len, clips)) / (recipe.batch_size * processes))
     return lightning.Trainer(
         accelerator=device,
         devices=recipe.devices,

@@ -1,6 +1,7 @@
 """The PyTorch data set of the pose models: all sensors and labels of a frame, whole or in crops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import cv2
@@ -17,7 +18,6 @@ from sensors.calibration import Pinhole
 from simgen.store.dataset import Clip, Frame
 
 MULTIPLE_PX = 32  # of a window's sides: the backbone halves them five times
-_BACKGROUND_CROPS = 3  # of each frame
 
 
 def whole_window(width: int, height: int) -> Window:
@@ -46,9 +46,12 @@ class PoseExamples(Examples):
         categories: Sequence[str] = ("drone",),
         crop_px: int | None = None,
         guide: str | None = None,
+        background_crops: int = 3,
+        turned_share: float = 0,
     ) -> None:
         self.frames, self.views, self.categories = Frames(clips), views, categories
-        self.crop_px, self.guide = crop_px, guide
+        self.crop_px, self.guide, self.background_crops = crop_px, guide, background_crops
+        self.turned_share = turned_share if crop_px and not guide else 0
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -80,23 +83,27 @@ class PoseExamples(Examples):
         if side is None:
             return [whole_window(grid.width, grid.height)]
         size = np.array([grid.width, grid.height])
-        pictures = [view.picture for camera, view in views.items() if camera in self.views[camera]]
-        spots = [_spot(pictures[rng.integers(len(pictures))], rng) for _ in range(_BACKGROUND_CROPS - 1) if pictures]
-        anywhere = rng.uniform(0, size, (_BACKGROUND_CROPS - len(spots), 2))
+        pictures = [_standing_out(view.picture) for camera, view in views.items() if camera in self.views[camera]]
+        spots = [
+            _spot(pictures[rng.integers(len(pictures))], rng) for _ in range(self.background_crops - 1) if pictures
+        ]
+        anywhere = rng.uniform(0, size, (self.background_crops - len(spots), 2))
         middles = np.vstack([labels["middle"], *spots, anywhere])
         corners = (middles - side * rng.uniform(0.2, 0.8, middles.shape)).clip(0, np.maximum(size - side, 0))
         return [Window(left, top, side, side) for left, top in corners.astype(int).tolist()]
 
     def augment(self, example: Example, rng: np.random.Generator) -> Example:
-        """A mirror image, half of the time: of all sensors and labels together."""
+        """A mirror image, half of the time: of all sensors and labels together.
+
+        Some crops without objects are also turned, as the world has more kinds of clutter than a town of ours.
+        """
+        empty = not any(len(labels["middle"]) for labels in example["labels"].values())
+        if self.turned_share and empty and rng.random() < self.turned_share:
+            example = _with_planes(example, partial(np.rot90, k=rng.integers(4)))
         if rng.random() < 0.5:
             return example
         width = example["sight_lines"].shape[1] * STRIDE
-        flipped = {
-            "planes": {
-                camera: {sensor: np.atleast_3d(cv2.flip(plane, 1)) for sensor, plane in planes.items()}
-                for camera, planes in example["planes"].items()
-            },
+        flipped = _with_planes(example, lambda plane: np.atleast_3d(cv2.flip(plane, 1))) | {
             "sight_lines": example["sight_lines"][:, ::-1] * np.array([-1, 1], np.float32),
             "labels": {camera: mirrored(labels, width) for camera, labels in example["labels"].items()},
         }
@@ -120,9 +127,18 @@ class PoseExamples(Examples):
         return stacked(list(examples)) | {"labels": {c: joined([e["labels"][c] for e in examples]) for c in cameras}}
 
 
-def _spot(picture: Array, rng: np.random.Generator) -> Array:
-    """A place that stands out from its surroundings, as lamps and leaves do: there false alarms arise."""
-    small = cv2.resize(picture[..., :1], None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-    weights = np.cumsum(cv2.absdiff(small, cv2.medianBlur(small, 5)).astype(np.float32) ** 2 + 0.1, dtype=float)
-    row, column = divmod(int(np.searchsorted(weights, rng.uniform(0, weights[-1]))), small.shape[1])
-    return np.array([column, row]) * 4.0
+def _with_planes(example: Example, change: Callable[[Array], Array]) -> Example:
+    views = example["planes"].items()
+    return example | {"planes": {camera: {s: change(plane) for s, plane in own.items()} for camera, own in views}}
+
+
+def _standing_out(picture: Array) -> Array:
+    """A running sum, over cells, of how far each stands out, as lamps and leaves do: there false alarms arise."""
+    small = cv2.resize(picture[..., :1], None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_AREA)
+    weights = cv2.absdiff(small, cv2.medianBlur(small, 5)).astype(np.float32) ** 2 + 0.1
+    return np.cumsum(weights, dtype=float).reshape(small.shape)
+
+
+def _spot(sums: Array, rng: np.random.Generator) -> Array:
+    row, column = divmod(int(np.searchsorted(sums.ravel(), rng.uniform(0, sums[-1, -1]))), sums.shape[1])
+    return np.array([column, row]) * float(STRIDE)

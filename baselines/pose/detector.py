@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import torch
 from lightning_utilities import apply_to_collection
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from torch import Tensor, nn
 
 from baselines.baseline import Baseline, Example, Facts
@@ -39,6 +39,15 @@ class PoseRecipe(Recipe):
     stages: Whole = Field(4, ge=1, le=4)
     width: Whole = Field(128, ge=8, multiple_of=8)
     crop_px: Whole | None = Field(None, ge=64, multiple_of=MULTIPLE_PX)
+    background_crops: Whole = Field(3, ge=1)  # of each frame
+    jitter: float = Field(0, ge=0, le=1)  # of colours, and the share of empty crops that are turned
+    pose_weight: float = Field(1, ge=0)  # 0 learns boxes alone
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_whole_frames_wait(cls, given: Any) -> Any:
+        """A pool that suits crops would fill the memory with whole frames."""
+        return given if given.get("crop_px") else given | {"pool": 0, "echo": 1}
 
 
 Planes = tuple[tuple[str, str], ...]  # pairs of a camera and a sensor that is drawn in its view
@@ -61,7 +70,7 @@ class Member(nn.Module):
     def __init__(self, plan: Plan, recipe: PoseRecipe, kinds: Mapping[str, str], head: Head) -> None:
         super().__init__()
         self.plan, self.head = plan, head
-        shape = (recipe.backbone, recipe.stages, recipe.width, recipe.pretrained)
+        shape = (recipe.backbone, recipe.stages, recipe.width, recipe.pretrained, recipe.jitter)
         self.branches = nn.ModuleList(Branch({s: kinds[s] for _, s in planes}, *shape) for planes in plan.branches)
         self.fusion = Fusion(recipe.width, plan.guide is not None) if len(plan.branches) > 1 else None
 
@@ -128,14 +137,22 @@ class Detector(Baseline):
             pair for plan in self._plans for planes in plan.branches for pair in planes
         ):
             views[camera].append(sensor)
-        return PoseExamples(clips, dict(views), self.categories, self.recipe.crop_px, self._plans[0].guide)
+        return PoseExamples(
+            clips,
+            dict(views),
+            self.categories,
+            self.recipe.crop_px,
+            self._plans[0].guide,
+            self.recipe.background_crops,
+            self.recipe.jitter,
+        )
 
     def losses(self, batch: Any) -> dict[str, Tensor]:
         terms: dict[str, Any] = defaultdict(float)
         for plan, member in zip(self._plans, self.members, strict=True):
             own = member.head.losses(member(batch), batch["sight_lines"], batch["labels"][plan.camera])  # type: ignore[union-attr, operator]
             for name, term in own.items():
-                terms[name] += term
+                terms[name] += term * (1 if name in ("heat", "box") else self.recipe.pose_weight)
         return dict(terms)
 
     def refined(self, found: Detections, view: View) -> Detections:
@@ -148,12 +165,15 @@ class Detector(Baseline):
             main = views[self.camera]
             found = self._detect(reader.inputs(views, whole_window(main.grid.width, main.grid.height)), main.grid)
             shifts_m = [(main.view_from_world @ frame[plan.camera].world_from_sensor)[:3, 3] for plan in self._plans]
-            found = [own.seen_from(shift_m, main.grid) for own, shift_m in zip(found, shifts_m, strict=True)]
+            moved = [own.seen_from(shift_m, main.grid) for own, shift_m in zip(found, shifts_m, strict=True)]
             place = {"clip": frame.clip.id, "frame": frame.index, "sensor": self.camera}
-            fused = fuse_scores(found, [plan.weight for plan in self._plans]) if len(found) > 1 else found[0]
+            fused = fuse_scores(moved, [plan.weight for plan in self._plans]) if len(moved) > 1 else moved[0]
             yield from (place | row for row in self.refined(fused, main).rows(self.categories, main.grid))
-            for plan, own in zip(self._plans, found, strict=True) if len(found) > 1 else ():
-                yield from (place | row | {"part": plan.name} for row in own.rows(self.categories, main.grid))
+            for plan, own, shifted in zip(self._plans, found, moved, strict=True) if len(found) > 1 else ():
+                # In another camera, a wrong depth would also move the box. So a part answers in its own, if it can.
+                sensor, answer = (plan.camera, own) if views[plan.camera].as_taken else (self.camera, shifted)
+                part = place | {"part": plan.name, "sensor": sensor}
+                yield from (part | row for row in answer.rows(self.categories, main.grid))
 
     def predict_files(self, inputs: Sequence[Path], draw: Path | None) -> Iterator[Row]:
         kind = self.kinds.get(self.camera)

@@ -1,5 +1,6 @@
 """Users' pictures and videos: finding them, reading them, and writing them again with boxes."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -48,6 +49,9 @@ def _files(inputs: Sequence[Path]) -> list[Path]:
         if not (usable := [file for file in inside if file.suffix.lower() in PICTURES | VIDEOS]):
             raise InputError(f"{path}: no picture or video here; these are read: {' '.join(sorted(PICTURES | VIDEOS))}")
         files += usable
+    for file in files:  # before a long run, and before anything is drawn
+        if file.suffix.lower() in PICTURES and not cv2.haveImageReader(os.fspath(file)):
+            raise InputError(f"{file} is damaged, or not a picture")
     return list(dict.fromkeys(files))
 
 

@@ -8,9 +8,11 @@ from pydantic import AfterValidator, NonNegativeFloat
 
 from baselines.pose.matching import average_precision, match, overlap, pairs_in_frames
 from baselines.task import Prediction, Scores, Task
+from scenarios.airframes import CATEGORIES
 from scenarios.errors import InputError
 from sensors import frames as transforms
 from sensors.arrays import Array
+from sensors.calibration import Pinhole
 from sensors.settings import AnyCase, CameraSettings
 from simgen.store.dataset import Frame
 
@@ -87,11 +89,7 @@ class Comparison:
             [label.size_m for label in self.labels],
         )
         drones = sorted((p for p in predictions if p.category == "drone"), key=lambda p: -p.score)
-        if (
-            predictions
-            and not drones
-            and not {p.category for p in predictions} & {o.category for f in frames for o in f.objects}
-        ):
+        if predictions and not {p.category for p in predictions} & set(CATEGORIES):
             raise InputError(f"no prediction has the category drone; the first has {predictions[0].category!r}")
         numbers = {(frame.clip.id, frame.index): number for number, frame in enumerate(frames)}
         self.scores = np.array([p.score for p in drones])
@@ -107,16 +105,20 @@ class Comparison:
         self.matches: dict[str, Array] = {}
         self.errors: dict[str, Array] = {}
         if posed:
-            self._compare_poses(frames[0][camera].grid)
+            self._compare_poses([frame[camera].grid for frame in frames])
         self.matches |= {"coco_ap": coco[1:], "coco_ap_50": coco[1:2]}
 
     def _by_overlap(self, found: Array, truth: Array, thresholds: Any) -> Array:
         fit = overlap(found[self._pairs[0]], truth[self._pairs[1]])
         return match(self._pairs, fit, np.lexsort((-fit, self._pairs[0])), thresholds, len(found))
 
-    def _compare_poses(self, grid: Any) -> None:
+    def _compare_poses(self, grids: Sequence[Pinhole]) -> None:
         def rectangles(objects: Objects) -> Array:
-            corners = grid.project(transforms.transform(objects.poses, transforms.box_corners(objects.size_m)))
+            corners_m = transforms.transform(objects.poses, transforms.box_corners(objects.size_m))
+            # Each clip may have a lens of its own.
+            corners = np.reshape(
+                [grids[n].project(own) for n, own in zip(objects.frame, corners_m, strict=True)], (-1, 8, 2)
+            )
             return np.hstack([corners.min(1), corners.max(1)])
 
         found, truth = self.found, self.truth

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from baselines.pose.alignment import aligned
+from baselines.pose.alignment import STRIDE, aligned
 from baselines.pose.inputs import BEAMS, CHANNELS
 from scenarios.errors import InputError, RunError
 
@@ -21,22 +21,43 @@ def convolution(inputs: int, outputs: int, size: int) -> nn.Sequential:
 
 
 def _backbone(name: str, stages: int, channels: int, pretrained: bool) -> nn.Module:
-    if not timm.is_model(name):
-        raise InputError(f"--set backbone={name}: timm has no such model; try resnet18 or resnet50")
+    """The stages of a timm model from stride 4 on."""
+    wanted = [STRIDE * 2**stage for stage in range(stages)]
     try:
-        return timm.create_model(
-            name, pretrained, features_only=True, in_chans=channels, out_indices=range(1, stages + 1)
-        )
-    except OSError as error:
+        with torch.device("meta"):
+            strides = timm.create_model(name, features_only=True).feature_info.reduction()
+        chosen = [strides.index(stride) for stride in wanted]
+    except (RuntimeError, ValueError):
+        raise InputError(
+            f"--set backbone={name}: timm has no such model with strides of {wanted}; try resnet18 or resnet50"
+        ) from None
+    try:
+        return timm.create_model(name, pretrained, features_only=True, in_chans=channels, out_indices=chosen)
+    except (OSError, RuntimeError) as error:
         raise RunError(f"the weights of {name} did not download ({error}); --set pretrained=false needs none") from None
+
+
+def _recoloured(pictures: Tensor, strength: float) -> Tensor:
+    """Each of (batch, height, width, channels) with another contrast, tint and saturation, and some noise."""
+    pictures = pictures.float()
+
+    def factor(spread: float, channels: int = 1) -> Tensor:
+        return (strength * spread * torch.randn(len(pictures), 1, 1, channels, device=pictures.device)).exp()
+
+    mean = pictures.mean((1, 2), keepdim=True)
+    pictures = torch.lerp(mean, pictures, factor(0.4)) * factor(0.12, pictures.shape[3])
+    pictures = torch.lerp(pictures.mean(3, keepdim=True), pictures, factor(0.6))
+    return (pictures + strength * factor(1) * torch.randn_like(pictures[..., :1])).clamp(0, 255)
 
 
 class Branch(nn.Module):
     """A backbone over the stacked planes of some sensors, and a neck that merges its stages at stride 4."""
 
-    def __init__(self, kinds: Mapping[str, str], backbone: str, stages: int, width: int, pretrained: bool) -> None:
+    def __init__(
+        self, kinds: Mapping[str, str], backbone: str, stages: int, width: int, pretrained: bool, jitter: float
+    ) -> None:
         super().__init__()
-        self.kinds = kinds
+        self.kinds, self.jitter = kinds, jitter
         self.backbone = _backbone(backbone, stages, sum(CHANNELS[kind] for kind in kinds.values()), pretrained)
         stage_channels = self.backbone.feature_info.channels()  # type: ignore[union-attr, operator]
         self.laterals = nn.ModuleList(convolution(channels, width, 1) for channels in stage_channels)
@@ -56,6 +77,7 @@ class Branch(nn.Module):
             dropped = self.training and kind in BEAMS and len(self.kinds) > 1
             return plane * (gain * (torch.rand_like(gain) > 0.1) if dropped else gain)
         if self.training:
+            plane = _recoloured(plane, self.jitter) if self.jitter else plane
             return plane * (gain * (0.25 * torch.randn_like(gain)).exp()) + (0.2 * torch.randn_like(gain) - 1.8)
         return plane * gain - 1.8
 

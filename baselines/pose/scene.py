@@ -61,7 +61,7 @@ class View:
         own, axes = frame[camera].world_from_sensor, frame[reference].world_from_sensor[:3, :3]
         self.view_from_world = frames.invert(frames.pose(axes, own[:3, 3]))
         self._camera_from_view = own[:3, :3].T @ axes
-        self._as_taken = frame[camera].grid == self.grid and np.allclose(self._camera_from_view, np.eye(3))
+        self.as_taken = frame[camera].grid == self.grid and np.allclose(self._camera_from_view, np.eye(3))
         self._picture: Array | None = None
         self._returns: dict[str, Returns] = {}
 
@@ -70,7 +70,7 @@ class View:
         """(height, width, channels) uint8."""
         if self._picture is None:
             self._picture = picture_of(reading := self.frame[self.camera])
-            if not self._as_taken:
+            if not self.as_taken:
                 turn = tuple(self._camera_from_view.round(9).ravel().tolist())
                 pixels = _source_pixels(astuple(self.grid), astuple(reading.grid), turn)
                 self._picture = np.atleast_3d(cv2.remap(self._picture, pixels, None, cv2.INTER_LINEAR))
@@ -104,7 +104,7 @@ class View:
 
     def box(self, xyxy: Array) -> Array:
         """A box of the camera's own picture, in this view."""
-        if self._as_taken:
+        if self.as_taken:
             return xyxy
         rays = np.stack(self.frame[self.camera].grid.ray(xyxy[[0, 2, 0, 2]], xyxy[[1, 1, 3, 3]]), axis=-1)
         corners = self.grid.project(rays @ self._camera_from_view)

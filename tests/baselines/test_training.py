@@ -54,6 +54,13 @@ def test_every_model_trains_all_its_weights_and_is_scored(shards, tmp_path, monk
     assert {"curves.csv", "curves.png", "predictions.png"} < {path.name for path in tmp_path.iterdir()}
 
 
+def test_a_backbone_is_cut_at_stride_4_or_refused(shards, tmp_path):
+    assert train_tiny("center", shards, tmp_path / "a", backbone="convnext_atto", val_frames=1)["drones"]
+    for backbone in ("vit_tiny_patch16_224", "resnet19"):
+        with pytest.raises(simgen.InputError, match="no such model with strides of"):
+            train_tiny("center", shards, tmp_path / "b", backbone=backbone)
+
+
 def test_the_detector_overfits_a_handful_of_frames(shards, overfitted):
     scores = json.loads(call("evaluate", overfitted, "--data", shards.folder, "--split", "train", "--json").stdout)
     assert scores["ap_2d"] > 65 and scores["ap_3d"] > 80 and scores["position_error_m"] < 1
@@ -104,14 +111,14 @@ class Stopped(Exception):
     pass
 
 
-def stop_at_step_5(shards, folder, monkeypatch):
+def stop_at_step_5(shards, folder, monkeypatch, **keys):
     def stop(learner, *_):
         if learner.global_step == 5:
             raise Stopped
 
     with monkeypatch.context() as patch, pytest.raises(Stopped):
         patch.setattr(Learner, "on_train_batch_start", stop)
-        train_tiny("center", shards, folder, max_steps=7, checkpoint_steps=2, val_frames=1)
+        train_tiny("center", shards, folder, **{"max_steps": 7, "checkpoint_steps": 2, "val_frames": 1} | keys)
 
 
 def test_a_stopped_run_goes_on_from_its_checkpoint(shards, tmp_path, monkeypatch):
@@ -122,6 +129,21 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(shards, tmp_path, monkeypatch
     first, again = (train_tiny("center", shards, tmp_path, max_steps=7, val_frames=1) for _ in range(2))
     assert steps == [4, 5, 6] and first == again
     assert np.loadtxt(tmp_path / "curves.csv", delimiter=",", skiprows=1)[:, 0].tolist() == list(range(1, 8))
+
+
+def test_a_run_in_epochs_keeps_its_length_when_it_resumes_on_other_devices(shards, tmp_path, monkeypatch):
+    stop_at_step_5(shards, tmp_path, monkeypatch, max_steps=None, epochs=3.5)
+    monkeypatch.setattr("baselines.training._steps", lambda *_: 3)
+    train_tiny("center", shards, tmp_path, max_steps=None, epochs=3.5, val_frames=1)
+    assert np.loadtxt(tmp_path / "curves.csv", delimiter=",", skiprows=1)[-1, 0] == 7
+
+
+def test_a_split_that_lacks_clips_is_not_scored(shards, tmp_path):
+    shutil.copytree(shards.folder, tmp_path / "data")
+    (tmp_path / "data" / "shards" / shards.split("val")[0].path.name).unlink()
+    assert baselines.score("pose", tmp_path / "data", [])["frames"] == 4
+    with pytest.raises(simgen.InputError, match="finish it with the same"):
+        baselines.score("pose", tmp_path / "data", [], "all")
 
 
 def test_a_checkpoint_that_holds_code_is_not_run(shards, tmp_path, monkeypatch):
@@ -180,7 +202,7 @@ def test_bad_input_to_train_is_refused_before_anything_is_written(lacking, tmp_p
 def test_a_run_is_not_written_over_nor_fed_what_it_cannot_read(shards, lacking, tmp_path):
     train_tiny("center", shards, tmp_path / "run", sensors=["ir"], val_frames=1)
     (tmp_path / "broken.jpg").write_text("no picture")
-    shutil.copy(shards.folder / "dataset.json", tmp_path / "precious.json")
+    (tmp_path / "precious.json").write_text('[{"my": "labels"}]')
     refused = {
         "holds another run": ("train", "yolo6d", "--data", shards.folder, "--out", tmp_path / "run"),
         "holds other files": ("train", "center", "--data", shards.folder, "--out", tmp_path),
