@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SIM2REAL := max_steps=1500 batch_size=48 crop_px=64 background_crops=20 echo=1 pool=3000 jitter=1 pose_weight=0
 
-.PHONY: dataset test test-interop lint install pictures bench llvm
+.PHONY: dataset test test-interop lint install pictures bench baselines paper-steps sim2real llvm
 
 dataset: .venv/.base llvm  ## the demo preset and a preview picture, in out/
 	$(BIN)/simgen generate demo --out out/demo
@@ -26,6 +27,22 @@ pictures: .venv/.base llvm  ## the pictures in docs/
 
 bench: .venv/.base .venv-cycles/.installed llvm
 	$(BIN)/python -m benchmarks.throughput --cycles .venv-cycles/bin/python
+
+baselines: install  ## the tables of docs/baselines.md and docs/audio.md; it goes on where it stopped
+	$(BIN)/python -m benchmarks.pose out/baselines
+	$(BIN)/python -m benchmarks.tracking out/baselines
+	$(BIN)/python -m benchmarks.trajectory out/baselines
+	$(BIN)/python -m benchmarks.audio out/baselines
+
+paper-steps: install  ## one training step of each `paper` preset
+	$(BIN)/python -m benchmarks.paper_steps
+
+sim2real: install  ## detectors for real footage, from synthetic frames alone, in out/sim2real/rgb and out/sim2real/ir
+	$(BIN)/simgen generate sim2real --out out/sim2real/data
+	for sensor in rgb ir; do \
+	  $(BIN)/simgen train center --data out/sim2real/data --out out/sim2real/$$sensor --preset cpu \
+	    $(addprefix --set ,sensors=$$sensor $(SIM2REAL)) || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
