@@ -47,7 +47,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, commands=[generate, check, scenarios, doctor, info, verify, preview, view, report, export])
 @click.version_option(simgen.__version__, prog_name="simgen")
 def main() -> None:
-    """Labelled RGB, thermal, event, LiDAR and radar recordings of drones, from a YAML scenario.
+    """Labelled RGB, thermal, event, LiDAR, radar and audio recordings of drones, from a YAML scenario.
 
     Start with: simgen generate demo --out out/demo
     """
