@@ -9,7 +9,7 @@ dataset: .venv/.base llvm  ## the demo preset and a preview picture, in out/
 	$(BIN)/simgen preview out/demo --out out/demo.png
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-interop: install .venv-checkers/.installed .venv-nuscenes/.installed  ## also needs Chromium on the PATH
 	$(BIN)/pytest tests/interop
@@ -27,12 +27,13 @@ pictures: .venv/.base llvm  ## the pictures in docs/
 
 bench: .venv/.base .venv-cycles/.installed llvm
 	$(BIN)/python -m benchmarks.throughput --cycles .venv-cycles/bin/python
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.sound
 
 baselines: install  ## the tables of docs/baselines.md and docs/audio.md; it goes on where it stopped
 	$(BIN)/python -m benchmarks.pose out/baselines
 	$(BIN)/python -m benchmarks.tracking out/baselines
-	$(BIN)/python -m benchmarks.trajectory out/baselines
-	$(BIN)/python -m benchmarks.audio out/baselines
+	$(BIN)/python -m benchmarks.trajectory out/baselines $(REAL_FLIGHT)
+	$(BIN)/python -m benchmarks.audio out/baselines $(REAL_AUDIO)
 
 paper-steps: install  ## one training step of each `paper` preset
 	$(BIN)/python -m benchmarks.paper_steps
