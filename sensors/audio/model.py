@@ -29,7 +29,8 @@ class AudioModel:
         self.world_from_sensor = CubicSpline(scene.times_s, scene.world_from_rig @ settings.rig_from_sensor)
         self.propagation = Propagation(settings, scene, medium, self._ground(), ideal)
         wind_mps = float(np.linalg.norm(medium.wind_mps))
-        self.sources = [self._source(flyer, number, wind_mps) for number, flyer in enumerate(scene.flyers, start=1)]
+        flyers = enumerate(scene.flyers, start=1)
+        self.sources = [self._source(flyer, number, wind_mps) for number, flyer in flyers if not flyer.silent]
         self.sources += ambience(settings, scene, self._clock(_AMBIENCE_M))
         self.noise = None if ideal else Noise(settings, medium, self._clock(0), scene.night, scene.seed, seed)
         self.frame = self.start = 0  # the next block's first frame, and the first sample that is kept

@@ -20,6 +20,7 @@ class Flyer:
     velocity_mps: Array
     air_velocity_mps: Array
     thrust_mps2: Array  # all that the rotors and wings must give, over the mass
+    silent: bool = False  # an aircraft: its sound would have left it long before its flight is known
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,10 @@ def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Sc
     thrust = flight.thrust_mps2(np.gradient(velocity, times_s, axis=0), air_velocity, motion.drag_per_m[:, None])
     flyers = []
     for index, actor in enumerate(plan.actors):
-        if (airframe := cast.airframes[index]).crewed:
-            continue  # what is heard of an aircraft left it long before the clip began
+        airframe = cast.airframes[index]
         build = airframe.mass_kg, airframe.hubs_m, airframe.rotor_radius_m, airframe.blades
         states = (state[:, index] for state in (poses, velocity, air_velocity, thrust))
-        flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states))
+        flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states, silent=airframe.crewed))
     cells = max(round(_NARROWEST_BARRIER_M / site.heights.cell_m), 1)
     barriers = replace(site.heights, top_m=grey_opening(site.heights.top_m, cells))
     rig = np.array([motion.world_from_rig(time_s) for time_s in times_s])

@@ -86,6 +86,12 @@ def test_aircraft_kilometres_away_are_drawn_and_labelled(embedded):
     assert all(4 <= (box.full_xyxy[2:] - box.full_xyxy[:2]).max() <= 16 for box in frame["rgb"].boxes)
 
 
+def test_an_aircraft_is_silent_and_has_a_level_like_any_object(embedded):
+    keys = {"drones.count": 1, "aircraft.count": 1, "rig.sensors.audio": {}}
+    levels_db = record(embedded, BRIEF | keys)[0]["audio"].levels_db
+    assert levels_db[1] > 20 and levels_db[2] == -np.inf
+
+
 def test_exposure_white_balance_and_paint_change_what_they_say(embedded):
     plain, brighter, warmer, repainted = (
         record(embedded, BRIEF | {"drones.airframes": "phantom_4"} | keys)[0]["rgb"]
