@@ -16,8 +16,8 @@ from sensors.settings import Whole
 from simgen.store.clips import Clip
 
 _CPU = {
-    "planned_clips": 600,
-    "max_steps": 4000,
+    "planned_clips": 1200,
+    "max_steps": 10_000,
     "batch_size": 256,
     "learning_rate": 3e-3,
     "weight_decay": 0.05,
