@@ -11,7 +11,6 @@ from sensors.arrays import Array
 _DOUBT = 0.3  # how far off a regressed depth is taken to be, as a share of it
 _RING = 2.0  # returns out to this many box widths tell scenery from a drone
 _LEAST_SUPPORT = 0.1
-_BIN_M, _BINS_PER_DEPTH = 0.1, 500
 
 
 def measured_depth_m(
