@@ -1,7 +1,7 @@
 """What there is to hear in a clip. A stage gives only the lie of the land, so sound is the same on all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from sensors.arrays import Array, Triple
 
@@ -20,6 +20,7 @@ class Flyer:
     velocity_mps: Array
     air_velocity_mps: Array
     thrust_mps2: Array  # all that the rotors and wings must give, over the mass
+    _: KW_ONLY
     silent: bool = False  # an aircraft: its sound would have left it long before its flight is known
 
 
