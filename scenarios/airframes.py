@@ -7,7 +7,8 @@ import numpy as np
 
 from sensors.arrays import Triple
 
-CATEGORIES = ("drone", "bird", "aeroplane", "helicopter")
+VEHICLES = ("car", "truck", "bus", "van", "freight_car")
+CATEGORIES = ("drone", "bird", "aeroplane", "helicopter", *VEHICLES)
 GRAVITY_MPS2 = 9.81
 AIR_KG_M3 = 1.225
 

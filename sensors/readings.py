@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sensors import frames
+from sensors import frames, rectangles
 from sensors.arrays import Array
 from sensors.calibration import Grid, Pinhole
 
@@ -36,6 +36,12 @@ class Box:
     contrast_to_noise: float
     camera_from_object: Array
     _paint: Callable[[], Array] = field(repr=False)
+    _enclose: Callable[[], Array] = field(repr=False)
+
+    @property
+    def oriented(self) -> Array | None:
+        """Corners (4, 2) of the least rectangle round the mask; for a vehicle, of the least one along its heading."""
+        return None if self.xyxy is None else self._enclose()
 
     @property
     def coverage(self) -> Array:
@@ -56,6 +62,7 @@ class Reading:
     world_from_sensor: Array
     rows: Callable[[str], Array] = field(repr=False)
     world_from_objects: Callable[[], Array] = field(repr=False)
+    is_vehicle: Callable[[int], bool] = field(repr=False)  # of a track id
 
 
 class CameraReading(Reading):
@@ -88,20 +95,33 @@ class CameraReading(Reading):
         return [self._box(*box) for box in zip(rows, poses, np.cumsum(sizes) - sizes, strict=True)]
 
     def _box(self, row: np.void, camera_from_object: Array, mask_start: int) -> Box:
-        left, top, right, bottom = row["xyxy"]
+        track_id, (left, top, right, bottom) = int(row["track_id"]), row["xyxy"]
+
+        def patch() -> Array:
+            return self._masks[mask_start:][: (bottom - top) * (right - left)].reshape(bottom - top, right - left)
 
         def paint() -> Array:
             picture = np.zeros((self.grid.height, self.grid.width), np.uint8)
-            inside = picture[top:bottom, left:right]
-            inside[:] = self.rows("masks")[mask_start : mask_start + inside.size].reshape(inside.shape)
+            picture[top:bottom, left:right] = patch()
             return picture
+
+        def enclose() -> Array:
+            front = self._heading(camera_from_object) if self.is_vehicle(track_id) else None
+            return rectangles.round_pixels(patch(), front) + (left, top)
 
         xyxy, full_xyxy = (row[name].astype(float) if row[name].any() else None for name in ("xyxy", "full_xyxy"))
         measures = (float(row[name]) for name in ("visible_fraction", "area_px", "contrast_to_noise"))
         visible_fraction, area_px, contrast = measures
-        return Box(
-            int(row["track_id"]), xyxy, full_xyxy, visible_fraction, area_px, contrast, camera_from_object, paint
-        )
+        return Box(track_id, xyxy, full_xyxy, visible_fraction, area_px, contrast, camera_from_object, paint, enclose)
+
+    @cached_property
+    def _masks(self) -> Array:
+        return self.rows("masks")
+
+    def _heading(self, camera_from_object: Array) -> Array:
+        """The way that an object's nose points in the picture."""
+        ahead, behind = self.grid.project(frames.transform(camera_from_object, np.array([[0.1, 0, 0], [-0.1, 0, 0]])))
+        return ahead - behind
 
 
 class PictureReading(CameraReading):

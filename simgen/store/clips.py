@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from annotate.objects import ObjectLabel
+from scenarios.airframes import VEHICLES
 from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import Grid
@@ -112,7 +113,11 @@ class Frame(Mapping[str, Any]):
         def poses() -> Any:
             return twin._rows("objects", keep=True)["world_from_object"]
 
-        return reading_class(settings.kind)(settings, grid, self.time_ns, rows("world_from_sensor")[0], rows, poses)
+        def is_vehicle(track_id: int) -> bool:
+            return twin.clip._opened.tracks[track_id - 1][1] in VEHICLES
+
+        pose = rows("world_from_sensor")[0]
+        return reading_class(settings.kind)(settings, grid, self.time_ns, pose, rows, poses, is_vehicle)
 
 
 @dataclass(frozen=True)
