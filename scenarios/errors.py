@@ -6,6 +6,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message says what, and what would be right."""
 
 
+class NoRoomError(InputError):
+    """The flights, or the rig's own, do not fit this site."""
+
+
 class RunError(RuntimeError):
     """The input is right, but the machine, a server or some clips failed. What was finished is kept."""
 

@@ -14,7 +14,7 @@ from scenarios.documents import Document, KeyPath, dotted, parse
 from scenarios.errors import InputError, choices
 from scenarios.fields import KeyedError
 from scenarios.own_airframes import OwnAirframe
-from scenarios.paths.kinds import PATHS, kind_of
+from scenarios.paths.kinds import RIG_PATHS, kind_of
 from scenarios.rigs import PAPER_SENSORS
 from scenarios.schema import Scenario
 from scenarios.weathers import Weather
@@ -120,15 +120,16 @@ def _sensors(document: Document) -> dict[str, Any]:
     return sensors if isinstance(sensors, dict) else {}
 
 
-def _change_path_kind(document: Document, base: Document) -> None:
+def _change_path_kind(document: Document, base: Document, owner: str) -> None:
     """A path of another kind inherits only the keys that it has too."""
-    new, old = (_value(each, "drones", "path") for each in (document, base))
+    new, old = (_value(each, owner, "path") for each in (document, base))
     if isinstance(new, dict) and "kind" not in new and isinstance(old, list):
-        place = document.place(("drones", "path"))
-        raise InputError(f"{place}: drones.path: inherits a list of paths; give a whole list, or one path with `kind`")
+        place = document.place((owner, "path"))
+        raise InputError(f"{place}: {owner}.path: inherits a list of paths; give a whole list, or one path with `kind`")
     if isinstance(new, dict) and "kind" in new and isinstance(old, dict):
         with suppress(ValueError):  # the schema tells of an unknown kind
-            for key in PATHS[kind_of(old)].model_fields.keys() - PATHS[kind_of(new)].model_fields.keys():
+            had, has = (RIG_PATHS[kind_of(keys, RIG_PATHS)].model_fields.keys() for keys in (old, new))
+            for key in had - has:
                 old.pop(key, None)
 
 
@@ -138,7 +139,8 @@ def _inherit(document: Document, base: Document) -> Document:
         if keys is None and name not in _sensors(base):
             path, known = ("rig", "sensors", name), choices(name, _sensors(base))
             raise InputError(f"{document.place(path)}: {dotted(path)}: no such sensor to remove; {known}")
-    _change_path_kind(document, base)
+    for owner in ("drones", "rig"):
+        _change_path_kind(document, base, owner)
     return document.over(base)
 
 

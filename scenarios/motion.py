@@ -9,7 +9,8 @@ from scipy.interpolate import BSpline
 from scenarios import flight
 from scenarios.airframes import Airframe
 from scenarios.airspace import CLEARANCE_M, Airspace
-from scenarios.errors import InputError
+from scenarios.carrying import Carrier, RigTrack
+from scenarios.errors import NoRoomError
 from scenarios.paths.ellipse import Ellipse
 from scenarios.paths.interface import Path, Sortie
 from scenarios.paths.passing import Passing
@@ -18,13 +19,11 @@ from scenarios.schema import Scenario
 from scenarios.sites import Site
 from sensors import frames
 from sensors.arrays import Array
+from sensors.calibration import Pinhole
 
 _HEADINGS, _VIEWS_TRIED = 24, 3
 _YAW_WANDER_RAD, _YAW_WANDER_HZ = 0.08, 0.11
-
-
-class NoRoomError(InputError):
-    """The flights do not fit the view from this site."""
+_TURRET_VIEW = Pinhole(1280, 720, 640)  # flights are planned in this, for a rig that turns after them
 
 
 class States(NamedTuple):
@@ -44,9 +43,15 @@ class Motion:
     faces_path: Array
     winged: Array
     yaws_rad: BSpline | None = None  # in place of `yaw_rad`, where a nose follows a path that stops
+    rig: RigTrack | None = None  # in place of `rig_pose`, which is then the view that the flights were planned in
+
+    @property
+    def target(self) -> int | None:
+        """The actor that the rig follows."""
+        return self.rig.target if self.rig else None
 
     def world_from_rig(self, time_s: float) -> Array:
-        return self.rig_pose
+        return self.rig.pose(time_s) if self.rig else self.rig_pose
 
     def at(self, times_s: Array) -> States:
         position, velocity, acceleration = (self.positions(times_s, order) for order in range(3))
@@ -69,8 +74,15 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
         scenario.drones.paths[actor.path] if a.category == "drone" else _others_path(scenario, a) for actor, a in pairs
     ]
     drawn = [path for path, airframe in zip(paths, airframes, strict=True) if airframe.category == "drone"]
-    for airspace in _open_views(scenario, list(dict.fromkeys(drawn or scenario.drones.paths)), site, rng):
-        controls = _fly_all(scenario, paths, airframes, winds, airspace, rng)
+    carrier = Carrier(scenario, plan, site) if scenario.rig.moves else None
+    chases = scenario.rig.target == "drone" and bool(drawn)  # so it is planned after the flights, and not before
+    rig = carrier.before_flights() if carrier and not chases else None
+    if carrier and rig:
+        views, taken = [carrier.view(rig)], [carrier.room_taken(rig)]
+    else:
+        views, taken = _open_views(scenario, list(dict.fromkeys(drawn or scenario.drones.paths)), site, rng), []
+    for airspace in views:
+        controls = _fly_all(scenario, paths, airframes, winds, airspace, taken, rng)
         if controls is None:
             continue
         ahead = airspace.world_from_level[:3, 0]
@@ -84,7 +96,9 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
         if along and hovers.any():
             yaws = flight.trajectory(np.transpose(list(map(flight.yaws_along, controls.swapaxes(0, 1), yaw_rad))))
         positions, faces_path = flight.trajectory(controls), winged | crewed | (along & ~hovers)
-        return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws)
+        if carrier and chases:
+            rig = carrier.after_flights(positions, airframes)
+        return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws, rig)
     advice = ", ".join(dict.fromkeys(path.advice for path in drawn or paths))
     advice += ", lower aircraft.count or aircraft.size_px" * any(airframe.crewed for airframe in airframes)
     raise NoRoomError(
@@ -108,6 +122,7 @@ def _open_views(scenario: Scenario, paths: list[Path], site: Site, rng: np.rando
     """The rig turned a few of the ways that leave room to fly, at random."""
     rig, keep_out = scenario.rig, site.heights.widened(3 * CLEARANCE_M)
     rig_from_lead, grid = rig.sensors[rig.lead].rig_from_sensor, scenario.view_of(rig.lead)
+    grid = _TURRET_VIEW if rig.target == "drone" else grid
     position_m = np.add(site.ground_m, (0, 0, rig.height_m))
     views, room = [], []
     for yaw_deg in (rng.permutation(_HEADINGS) + rng.random()) * 360 / _HEADINGS:
@@ -124,12 +139,13 @@ def _fly_all(
     airframes: list[Airframe],
     winds: Array,
     airspace: Airspace,
+    taken: list[tuple[Array, float]],
     rng: np.random.Generator,
 ) -> Array | None:
     """Control points (count, actors, 3). Each flight gives way to those planned before it."""
     duration_s = scenario.time_ns(scenario.frames) * 1e-9
     controls = np.zeros((flight.control_count(duration_s), len(airframes), 3))
-    taken: list[tuple[Array, float]] = []
+    taken = list(taken)
     for index, path in enumerate(paths):
         sortie = Sortie(airframes[index], airspace, winds[index], duration_s, taken, path in paths[:index])
         for flown in path.flights(sortie, rng):

@@ -67,7 +67,8 @@ def plan_clip(scenario: Scenario, town_index: int, weather_index: int, number: i
 
     conditions = weather.sample(rng)
     actors = _cast(scenario, split, conditions.night, rng)
-    town_seed = seed_for(scenario.seed, town)
+    # From the air every site sees the ground of the others, so each split gets a layout of its own.
+    town_seed = seed_for(scenario.seed, town, *[split] * (scenario.rig.mount == "airborne"))
     return ClipPlan(
         clip_id, seed, town, town_seed, weather.name, weather.weight, conditions, split, tuple(sites.tolist()), actors
     )

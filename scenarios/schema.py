@@ -188,6 +188,8 @@ class Scenario(Settings):
             raise KeyedError(("clips",), f"makes {self.clip_count:,} clips in all; the limit is {MAX_CLIPS:,}")
         if self.photos:
             self._check_photos()
+        if self.rig.target == "drone" and not self.drones.count[1]:
+            raise KeyedError(("rig", "target"), "there is no drone to follow; raise drones.count")
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
@@ -206,6 +208,10 @@ class Scenario(Settings):
         """A photograph is what one colour camera saw in one weather. Microphones need nothing of it."""
         sensors = self.rig.sensors
         camera = next((name for name, sensor in sensors.items() if sensor.band == "colour"), None)
+        if self.rig.moves:
+            raise KeyedError(
+                ("rig", "mount"), f"a photograph is one view, so `photos` cannot be seen from a {self.rig.mount} rig"
+            )
         if camera is None:
             raise KeyedError(("photos",), "need an rgb camera on the rig")
         if unfed := [name for name, sensor in sensors.items() if name != camera and sensor.band != "sound"]:

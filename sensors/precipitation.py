@@ -57,7 +57,8 @@ class Shower:
         drops, flakes = min(drops, _MOST_PARTICLES), min(int(12 * medium.snow_mmph * volume_m3), _MOST_PARTICLES)
         drop_mm = 1.5 + rng.exponential(max(medium.rain_mmph, 0.1) ** 0.21 / 4.1, drops)
         self.diameter_m = np.r_[drop_mm, 2.5 + rng.exponential(2.0, flakes)] / 1000
-        self.start_m = rng.random((drops + flakes, 3)) * self.box_m
+        self.place_m, self.time_s = rng.random((drops + flakes, 3)) * self.box_m, 0.0
+        self.drift_mps = np.zeros_like(self.place_m)
         # Wind is weaker near the ground, and flakes flutter.
         self.velocity_mps = 0.5 * np.array(medium.wind_mps) + rng.normal(0, 0.25, (drops + flakes, 3))
         self.velocity_mps[:, 2] = -np.r_[fall_speed_mps(drop_mm), rng.uniform(0.7, 1.4, flakes)]
@@ -68,8 +69,11 @@ class Shower:
         self.luminance = float(luminance(self.colour))
 
     def streaks(self, view: View, start_s: float, duration_s: float) -> Streaks:
-        velocity = self.velocity_mps @ view.world_from_sensor[:3, :3]
-        points = (self.start_m + velocity * start_s) % self.box_m - self.box_m * (0.5, 0.5, 0)
+        # The box goes with the sensor, so the particles in it are moved on from one call to the next.
+        self.place_m += self.drift_mps * (start_s - self.time_s)
+        self.time_s, self.drift_mps = start_s, self.velocity_mps @ view.ego.pose[:3, :3]
+        points = self.place_m % self.box_m - self.box_m * (0.5, 0.5, 0)
+        velocity = self.drift_mps = self.drift_mps + view.ego.flow_mps(points)
         middles = points + velocity * duration_s / 2
         keep = np.flatnonzero(
             in_view(self.grid, middles) & (np.minimum(points, 2 * middles - points)[:, 2] > _NEAREST_M)

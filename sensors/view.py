@@ -8,6 +8,7 @@ import numpy as np
 
 from sensors.arrays import Array
 from sensors.calibration import Grid
+from sensors.ego import Ego
 from sensors.medium import Lighting, Medium
 from sensors.settings import SensorSettings
 
@@ -81,7 +82,7 @@ class Actors(Protocol):
     """All that moves, in the sensor's frame. Actor i has track id i + 1."""
 
     position_m: Array
-    velocity_mps: Array
+    velocity_mps: Array  # the rate of change of `position_m`, so it holds the sensor's own motion
     size_m: Array
     cross_section_m2: Array
     blade_pass_hz: Array  # 0 without rotors
@@ -94,7 +95,7 @@ class Actors(Protocol):
 class View(NamedTuple):
     time_ns: int
     since_ns: int  # the tick before
-    world_from_sensor: Array
+    ego: Ego
     plate: Plate
     actors: Actors
 

@@ -6,7 +6,8 @@ from itertools import count
 import numpy as np
 
 from baselines.trajectory.flights import Flights, paths_in, scenario_of
-from scenarios.motion import NoRoomError, plan_motion
+from scenarios.errors import NoRoomError
+from scenarios.motion import plan_motion
 from scenarios.plans import plan_clip, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import open_ground

@@ -16,7 +16,7 @@ from sensors.settings import Settings
 
 SEPARATION_M = 0.5  # between the spheres round two actors
 PROBES = 96
-_CHECK_S = 0.05
+CHECK_S = 0.05
 _SEEN_SHARE = {"drone": 0.85, "bird": 0.4}
 
 Range = Annotated[Span, within(2, 1500)]
@@ -33,6 +33,7 @@ class Sortie:
     duration_s: float
     taken: list[tuple[Array, float]]  # the tracks that it must give way to, each with its radius
     follower: bool = False  # another drone of the clip already flies its path
+    carries: bool = False  # the rig is on it
 
     @cached_property
     def radius_m(self) -> float:
@@ -44,15 +45,18 @@ class Sortie:
 
     def track(self, controls_m: Array) -> tuple[Array, float]:
         """Places through the clip, and a radius that holds the flyer between them too."""
-        track_m = flight.trajectory(controls_m)(np.arange(0, self.duration_s + _CHECK_S, _CHECK_S))
+        track_m = flight.trajectory(controls_m)(np.arange(0, self.duration_s + CHECK_S, CHECK_S))
         return track_m, self.radius_m + np.linalg.norm(np.diff(track_m, axis=0), axis=1).max() / 2
 
     def clear(self, points_m: Array, radius_m: float, times_s: Array | None = None) -> bool:
         """Whether a track, or points at these times, keep off the scenery, the rig and the other flyers."""
-        rows = slice(None) if times_s is None else (times_s.clip(0, self.duration_s) / _CHECK_S).astype(int)
-        others = [(self.airspace.world_from_rig[:3, 3], 0.3), *((track[rows], size) for track, size in self.taken)]
+        rows = slice(None) if times_s is None else (times_s.clip(0, self.duration_s) / CHECK_S).astype(int)
+        others = [(track[rows], size) for track, size in self.taken]
+        others += [] if self.carries else [(self.airspace.world_from_rig[:3, 3], 0.3)]
         gaps_m = (np.linalg.norm(points_m - other, axis=1).min() - size for other, size in others)
-        return min(gaps_m) > radius_m + SEPARATION_M and bool(self.airspace.free(points_m, self.radius_m).all())
+        return all(gap_m > radius_m + SEPARATION_M for gap_m in gaps_m) and bool(
+            self.airspace.free(points_m, self.radius_m).all()
+        )
 
 
 class Path(Settings):

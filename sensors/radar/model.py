@@ -78,8 +78,12 @@ class RadarModel(Model[RadarSettings]):
         if view.plate is not self.plate or self.ideal:
             self.plate, self.scenery = view.plate, self._scenery(view.plate, hidden)
         found = _join(self.scenery, actors)
+        approach_mps = frames.unit(found.point_m) @ view.ego.velocity_mps
+        found = found._replace(radial_mps=found.radial_mps - approach_mps)
         if not self.ideal:
-            found = _join(self._detect(_join(found, self._blades(actors, view))), self._false_alarms())
+            found = _join(
+                self._detect(_join(found, self._blades(found.take(found.track_id > 0), view))), self._false_alarms()
+            )
         detections = np.empty(len(found.point_m), DETECTION)
         detections["point_m"], detections["radial_velocity_mps"] = found.point_m, found.radial_mps
         detections["cross_section_dbsm"] = 10 * np.log10(np.maximum(found.cross_section_m2, 1e-12))
@@ -109,7 +113,8 @@ class RadarModel(Model[RadarSettings]):
         point_m = rays * (trace.value[0, cells] / trace.visible[cells])[:, None]
         cross_section_m2 = actors.cross_section_m2[actor] * trace.visible[cells] / whole[actor]
         found = self._resolve(_Scatterers.still(point_m, cross_section_m2)._replace(track_id=actor + 1))
-        radial_mps = (frames.unit(found.point_m) * actors.velocity_mps[found.track_id - 1]).sum(axis=1)
+        own_mps = actors.velocity_mps - view.ego.flow_mps(actors.position_m)
+        radial_mps = (frames.unit(found.point_m) * own_mps[found.track_id - 1]).sum(axis=1)
         return found._replace(radial_mps=radial_mps), trace.cell[cells]
 
     def _resolve(self, found: _Scatterers) -> _Scatterers:

@@ -7,6 +7,7 @@ import numpy as np
 from sensors import frames, jit
 from sensors.arrays import Array
 from sensors.camera import air_in_band
+from sensors.ego import Ego
 from sensors.medium import Lighting, Medium
 from sensors.optics import luminance
 from sensors.view import Plate, Sampling, Trace
@@ -31,12 +32,12 @@ class Tracer:
 class ActorsInView:
     """The `Actors` that a sensor model is given at one tick."""
 
-    def __init__(self, tracer: Tracer, moment: Moment, world_from_sensor: Array, plate: Plate) -> None:
+    def __init__(self, tracer: Tracer, moment: Moment, ego: Ego, plate: Plate) -> None:
         self.tracer, self.moment, self.plate, self.grid = tracer, moment, plate, tracer.grid
-        self.sensor_from_world = frames.invert(world_from_sensor)
+        self.ego, self.sensor_from_world = ego, frames.invert(ego.pose)
         cast, states = moment.cast, moment.states
         self.position_m = frames.transform(self.sensor_from_world, states.world_from_object[0, :, :3, 3])
-        self.velocity_mps = states.velocity_mps[0] @ world_from_sensor[:3, :3]
+        self.velocity_mps = states.velocity_mps[0] @ ego.pose[:3, :3] + ego.flow_mps(self.position_m)
         self.size_m, self.cross_section_m2 = cast.size_m, cast.cross_section_m2
         self.blade_pass_hz, self.blade_tip_mps = cast.blade_pass_hz, cast.blade_tip_mps
 
@@ -45,7 +46,8 @@ class ActorsInView:
         moment, actor = (in_reach & (np.arange(len(offsets_s))[::-1, None] % strides == 0)).nonzero()
         world_from_object = self.moment.around(offsets_s).world_from_object[moment, actor]
         times_s = self.moment.time_s + offsets_s
-        bays, poses = self.moment.cast.bays(times_s)[moment, actor], self.sensor_from_world @ world_from_object
+        sensor_from_world = frames.invert(self.ego.poses(offsets_s))[moment]
+        bays, poses = self.moment.cast.bays(times_s)[moment, actor], sensor_from_world @ world_from_object
         outlines_m = frames.transform(poses, self.moment.cast.outlines_m[bays])
         table, shown, bounds = self._windows(actor, moment, outlines_m, sampling)
         actor, moment, left, top, width, height, start = table.T.astype(np.int32)

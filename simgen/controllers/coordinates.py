@@ -7,6 +7,7 @@ import numpy as np
 
 from sensors import frames
 from sensors.arrays import Array, Triple
+from sensors.ego import Ego
 from sensors.settings import SensorSettings
 
 
@@ -25,6 +26,9 @@ class CoordinateController:
     def world_from_sensors(self, time_s: float) -> dict[str, Array]:
         world_from_rig = self._world_from_rig(time_s)
         return {name: world_from_rig @ rig_from_sensor for name, rig_from_sensor in self._rig_from_sensor.items()}
+
+    def ego(self, name: str, time_s: float) -> Ego:
+        return Ego(lambda offset_s: self._world_from_rig(time_s + offset_s) @ self._rig_from_sensor[name])
 
     def between(self, destination: str, source: str, time_s: float) -> Array:
         """The transform `destination_from_source`."""

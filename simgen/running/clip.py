@@ -11,7 +11,8 @@ import numpy as np
 import simgen
 from annotate.objects import object_rows
 from annotate.sightings import sighting_tables
-from scenarios.motion import Motion, NoRoomError, plan_motion
+from scenarios.errors import NoRoomError
+from scenarios.motion import Motion, plan_motion
 from scenarios.plans import ClipPlan, as_drawn, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
@@ -33,7 +34,7 @@ from simgen.store.writer import write_shard
 
 
 def find_room(scenario: Scenario, plan: ClipPlan, stage: Stage) -> tuple[Site, Motion]:
-    reach_m = 1.3 * max(scenario.drones.distances_m[1], 60)
+    reach_m = 1.3 * max(scenario.drones.distances_m[1], 60) + scenario.rig.reach_m
     for number in plan.sites[:-1]:
         with suppress(NoRoomError):
             return (site := stage.site(number, reach_m)), plan_motion(scenario, plan, site)
@@ -80,8 +81,8 @@ class Recording:
                 for name, (s, grid) in seeing.items()
             }
             arrays = self._arrays(cast)
-        lead = scenario.rig.lead
-        for tick, plates in timed.each("plates", FrameController(self.stage, seeing).frames(self._ticks())):
+        lead, coordinates = scenario.rig.lead, CoordinateController(scenario.sensors, self.motion.world_from_rig)
+        for tick, plates in timed.each("plates", FrameController(self.stage, seeing).frames(self._ticks(coordinates))):
             with timed("motion and labels"):
                 moment = Moment(cast, tick.time_ns * 1e-9)
                 (poses,), (velocities,) = moment.states
@@ -92,8 +93,12 @@ class Recording:
             for name, model in models.items():
                 pose, plate = tick.world_from_sensor[name], plates[name]
                 with timed(f"{model.settings.kind}, with its actors"):
-                    actors = ActorsInView(tracers[name], moment, pose, plate)
-                    capture = model.capture(View(tick.time_ns, scenario.time_ns(tick.number - 1), pose, plate, actors))
+                    ego = coordinates.ego(name, moment.time_s)
+                    actors, since_ns = (
+                        ActorsInView(tracers[name], moment, ego, plate),
+                        scenario.time_ns(tick.number - 1),
+                    )
+                    capture = model.capture(View(tick.time_ns, since_ns, ego, plate, actors))
                 with timed("motion and labels"):
                     tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
                 frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}
@@ -117,8 +122,7 @@ class Recording:
                 arrays[name] = model(settings, scene, self.weather.medium, scenario.ideal, seed)
         return arrays
 
-    def _ticks(self) -> Iterator[Tick]:
-        coordinates = CoordinateController(self.scenario.sensors, self.motion.world_from_rig)
+    def _ticks(self, coordinates: CoordinateController) -> Iterator[Tick]:
         for index in range(self.scenario.frames + 1):
             time_ns = self.scenario.time_ns(index)
             yield Tick(index, time_ns, coordinates.world_from_sensors(time_ns * 1e-9))
@@ -128,6 +132,7 @@ class Recording:
         clip = {key: value for key, value in asdict(plan).items() if key not in ("sites", "actors")}
         clip |= {"site": self.site.number, "frames": scenario.frames, "rate_hz": scenario.rate_hz}
         clip |= {"backend": backend, "simgen_version": simgen.__version__}
+        clip |= {"target_track_id": None if self.motion.target is None else self.motion.target + 1}
         tracks = [
             {"track_id": number, "category": (flyer := scenario.flyer(actor.model)).category, **asdict(actor)}
             | {"size_m": flyer.size_m, "published_size_m": flyer.published_size_m}

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from scenarios.airframes import FLYERS
+from scenarios.errors import NoRoomError
 from scenarios.loading import load_scenario
-from scenarios.motion import NoRoomError, plan_motion
+from scenarios.motion import plan_motion
 from scenarios.plans import plan_clips
 from scenarios.sites import HeightMap, Site, open_ground
 

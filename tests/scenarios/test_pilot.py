@@ -4,8 +4,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from scenarios.errors import NoRoomError
 from scenarios.loading import load_scenario
-from scenarios.motion import NoRoomError
 from scenarios.plans import plan_clips
 from sensors.radar.settings import RadarSettings
 from tests.scenarios.flights import Flown

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from sensors.arrays import Array
+from sensors.ego import same_pose
 from sensors.view import Plate
 from simgen.controllers.coordinates import CoordinateController
 from simgen.stages.carla.plates import Plates
@@ -30,7 +31,7 @@ class Head:
         return self.fixed + self.live
 
     def aim(self, world_from_sensor: Array) -> None:
-        if np.array_equal(world_from_sensor, self.pose):
+        if same_pose(world_from_sensor, self.pose):
             if self.poses == 1 and self.fixed and self.is_placed:
                 remove(self.server, self.fixed)
                 self.fixed = []

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-import numpy as np
-
 from scenarios.errors import InputError, choices
-from scenarios.plans import ClipPlan, seed_for
+from scenarios.plans import SPLITS, ClipPlan, seed_for
 from scenarios.sites import Site
+from sensors.ego import same_pose
 from sensors.medium import Lighting
 from simgen.controllers.weather import WeatherController
 from simgen.stages.embedded.plates import Plates
@@ -19,7 +18,7 @@ _LEAFLESS_SNOW_COVER = 0.3
 
 
 class EmbeddedStage:
-    """Keeps the last town, since clips come town by town."""
+    """Keeps the last town, since clips come town by town. For an airborne rig that is a layout for each split."""
 
     def __init__(self, server: str | None = None) -> None:
         self.built: dict[tuple[str, int, bool], Scenery] = {}
@@ -36,7 +35,8 @@ class EmbeddedStage:
         leafless = plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER or plan.conditions.air_temperature_c < 0
         self.key = plan.town, plan.town_seed, leafless
         if self.key not in self.built:
-            self.built.clear()
+            alike = [key for key in self.built if key[::2] == self.key[::2]]
+            self.built = {key: self.built[key] for key in alike[1 - len(SPLITS) :]}
             self.built[self.key] = Scenery(build_town(*self.key))
 
     @property
@@ -62,7 +62,7 @@ class EmbeddedStage:
             if self.skies is None:
                 looking = pose[:3, :3] @ sensor.settings.axes[0]
                 self.skies = Skies(self.weather, looking, seed_for(self.plan.seed, "clouds"))
-            if name not in self.plates or not np.array_equal(self.plates[name].world_from_sensor, pose):
+            if name not in self.plates or not same_pose(self.plates[name].world_from_sensor, pose):
                 self.plates[name] = Plates(self.scenery, self.skies, sensor, pose)
             yield Answer(self.tick.number, name, self.plates[name].at(self.tick.time_ns * 1e-9))
 
