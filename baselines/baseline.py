@@ -44,7 +44,7 @@ class Baseline(nn.Module):
     task: ClassVar[Task]
     recipe_kind: ClassVar[type[Recipe]]
     presets: ClassVar[dict[str, dict[str, Any]]]  # `cpu` and `paper`
-    descends: ClassVar[bool] = True  # if not, `train` calls `tune` in place of `examples` and `losses`
+    descends: ClassVar[bool] = True  # if not, `train` calls neither `examples` nor `losses`
 
     def __init__(self, recipe: Any, facts: Facts) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class Baseline(nn.Module):
         raise NotImplementedError
 
     def tune(self, clips: Sequence[Clip], progress: bool) -> Facts:
-        """What a model without gradients finds out on its training clips. It joins the facts."""
+        """What a model finds out on its training clips after the trainer's steps, if any. It joins the facts."""
         return {}
 
     def predict(self, frames: Iterable[Frame]) -> Iterator[Row]:

@@ -71,10 +71,8 @@ def train(
                 runs.write_json(folder / runs.DESCRIPTION, description)
                 if kind.descends:
                     _fit(trainer, network, clips, folder)
-                    description |= keeper.spent
-                else:
-                    network.to(choose_device(recipe.device)).eval()
-                    description |= {"steps": 0, "facts": facts | network.tune(clips, progress)}
+                description |= keeper.spent if kind.descends else {"steps": 0}
+                description["facts"] = facts | network.to(choose_device(recipe.device)).eval().tune(clips, progress)
                 runs.write_json(folder / runs.DESCRIPTION, description)
                 runs.save_weights(network, folder)
             (folder / runs.CHECKPOINT).unlink(missing_ok=True)

@@ -81,8 +81,8 @@ class Head(nn.Module):
             name: (error * weights).sum() for name, error in (errors | self.pose_errors(fields, truth)).items()
         }
 
-    def detect(self, features: Tensor, sight_lines: Tensor, grid: Pinhole) -> Detections:
-        """In a batch of one."""
+    def peaks(self, features: Tensor, sight_lines: Tensor, grid: Pinhole) -> tuple[Array, Array, dict[str, Array]]:
+        """The category, score and fields of each, the surest first. In a batch of one."""
         features = self.shared(features)
         heat = self.heat(features)[0, :, : -(-grid.height // STRIDE), : -(-grid.width // STRIDE)].float().sigmoid()
         peaks = (heat == functional.max_pool2d(heat, 3, 1, 1)) & (heat >= LEAST_SCORE)
@@ -90,9 +90,12 @@ class Head(nn.Module):
         category, row, column = peaks.nonzero()[order].T
         found = self._fields(features, sight_lines, torch.zeros_like(row), torch.stack([column, row], 1))
         fields = {name: values.cpu().double().numpy() for name, values in found.items()}
+        return category.cpu().numpy(), scores.cpu().numpy(), fields
+
+    def detect(self, features: Tensor, sight_lines: Tensor, grid: Pinhole) -> Detections:
+        category, scores, fields = self.peaks(features, sight_lines, grid)
         xyxy = np.hstack([fields["middle"] - fields["box_px"] / 2, fields["middle"] + fields["box_px"] / 2])
-        poses = self.poses(fields, grid)
-        return Detections(category.cpu().numpy(), scores.cpu().numpy(), xyxy, poses, fields["size_m"]).distinct()
+        return Detections(category, scores, xyxy, self.poses(fields, grid), fields["size_m"]).distinct()
 
     def _fields(self, features: Tensor, sight_lines: Tensor, example: Tensor, cells: Tensor) -> Fields:
         chosen = (example, cells[:, 1], cells[:, 0])
