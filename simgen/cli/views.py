@@ -117,10 +117,12 @@ def report(dataset: "Dataset", out: Path) -> None:
 @click.command()
 @click.option("--format", "name", required=True, metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
 @click.option("--out", required=True, type=Path, metavar="DIR", help="A new or an empty folder.")
+@click.option("--misalign-px", default=0, metavar="N", help="Move each RGB picture by up to N pixels (dota, yolo-obb).")
+@click.option("--min-contrast", default=0.0, metavar="X", help="Label no object that is fainter (dota, yolo-obb).")
 @selected_dataset
-def export(dataset: "Dataset", name: str, out: Path) -> None:
+def export(dataset: "Dataset", name: str, out: Path, **flaws: Any) -> None:
     """Write a dataset in the format of another tool."""
-    record = simgen.export_dataset(dataset, name, out)
+    record = simgen.export_dataset(dataset, name, out, **flaws)
     for note in record["notes"]:
         click.echo(f"Note: {note}", err=True)
     held = f"{counted(record['clips'], 'clip')}, {counted(record['frames'], 'frame')}"

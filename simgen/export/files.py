@@ -12,6 +12,7 @@ from sensors.arrays import Array
 from sensors.readings import PictureReading
 from simgen.export.job import Job
 from simgen.store.clips import Frame
+from simgen.store.flaws import shifted
 from simgen.views.drawing import encoded
 from simgen.views.pictures import picture_of
 
@@ -30,9 +31,14 @@ def picture_file(job: Job, reading: Any) -> Picture:
     return Picture(reading.encoded, ".png" if reading.encoded.startswith(b"\x89PNG") else ".jpg")
 
 
-def save_picture(job: Job, reading: Any, folder: Path, stem: str, suffix: str | None = None) -> Path:
+def save_picture(
+    job: Job, reading: Any, folder: Path, stem: str, suffix: str | None = None, shift_px: Array | None = None
+) -> Path:
     """`suffix` is for a format whose loaders look for no other."""
-    picture = picture_file(job, reading)
+    if shift_px is not None and shift_px.any():
+        picture = Picture(encoded(shifted(reading.image, shift_px), ".png"), ".png")
+    else:
+        picture = picture_file(job, reading)
     if suffix not in (None, picture.suffix):
         job.note(
             f"the pictures are {picture.suffix} files named {suffix}, the only name that this format's loaders "

@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 import simgen
 from annotate.objects import ObjectLabel
 from scenarios.airframes import CATEGORIES
@@ -20,6 +22,7 @@ from simgen.outputs import new_folder
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip, Frame
 from simgen.store.dataset import Dataset
+from simgen.store.flaws import Flaws
 from simgen.store.selection import family, in_turn, unbroken
 
 RECORD = "export.json"
@@ -29,6 +32,7 @@ RECORD = "export.json"
 class Job:
     dataset: Dataset
     folder: Path
+    flaws: Flaws
     _source: Path
     _bar: Any
     notes: list[str] = field(default_factory=list)  # what the user should know of the result
@@ -64,7 +68,9 @@ class Job:
             self.notes.append(text)
 
 
-def export_dataset(dataset: Dataset, format: str, out: str | os.PathLike[str]) -> dict[str, Any]:
+def export_dataset(
+    dataset: Dataset, format: str, out: str | os.PathLike[str], misalign_px: int = 0, min_contrast: float = 0
+) -> dict[str, Any]:
     """Write a dataset, or a selection of one, into a new or empty folder. Returns what its `export.json` says."""
     if not isinstance(dataset, Dataset):  # `split` and slices give plain lists
         raise InputError(f"give what `open_dataset` or `select` returns, not a {type(dataset).__name__}")
@@ -76,14 +82,19 @@ def export_dataset(dataset: Dataset, format: str, out: str | os.PathLike[str]) -
     if FORMATS[name].sequences:
         chosen[:] = [unbroken(clip, chosen.filters) for clip in chosen]
     _check_names(chosen)
+    flaws = _flaws(chosen, name, misalign_px=misalign_px, min_contrast=min_contrast)
     frames = sum(map(len, chosen))
     with new_folder(Path(os.path.expanduser(out))) as folder, progress_bar(name, "frame", total=frames) as bar:
-        job = Job(chosen, folder, dataset.folder, bar)
+        job = Job(chosen, folder, flaws, dataset.folder, bar)
         if dataset.missing:
             job.note(f"the dataset lacks {len(dataset.missing):,} of its clips; `simgen generate` makes them")
         import_module(f"simgen.export.{FORMATS[name].writer}").write(job)
         record = {"format": name, "clips": len(chosen), "frames": frames, "filters": asdict(chosen.filters)}
-        record |= {"notes": job.notes, "simgen_version": simgen.__version__}
+        record |= {
+            "flaws": flaws.model_dump(exclude_defaults=True),
+            "notes": job.notes,
+            "simgen_version": simgen.__version__,
+        }
         (folder / RECORD).write_text(json.dumps(record, indent=1))
     return record
 
@@ -99,6 +110,20 @@ def _sensors(dataset: Dataset, name: str, format: Format) -> list[str]:
     if dataset.filters.sensor or not format.default:
         return usable
     return [sensor for kind in format.default for sensor in among(kind)[:1]] or usable[:1]
+
+
+def _flaws(dataset: Dataset, name: str, **asked: Any) -> Flaws:
+    try:
+        flaws = Flaws(**asked)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{fault['loc'][0]}: {fault['msg'].replace('Input should', 'must')}") from None
+    if flaws != Flaws() and not FORMATS[name].flaws:
+        able = " and ".join(other for other, format in FORMATS.items() if format.flaws)
+        raise InputError(f"{name} holds the true labels; misalign_px and min_contrast are for {able}")
+    if flaws.misalign_px and "rgb" not in dataset.sensors.values():
+        raise InputError(f"misalign_px moves RGB pictures, and this export has only {', '.join(dataset.sensors)}")
+    return flaws
 
 
 def _check_names(dataset: Dataset) -> None:

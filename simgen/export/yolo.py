@@ -21,7 +21,7 @@ def write_layout(job: Job, lines: Callable[[Job, Frame, str], list[str]]) -> Non
             for frame in job.frames(clip):
                 for sensor in clip.sensors:
                     stem = f"{clip.id}-{sensor}-{frame.index:06d}"
-                    save_picture(job, frame[sensor], images, stem)
+                    save_picture(job, frame[sensor], images, stem, shift_px=job.flaws.shift_px(frame, sensor))
                     (labels / f"{stem}.txt").write_text("".join(lines(job, frame, sensor)))
     # Without `path`, the folders are found beside this file, wherever it is moved.
     data: dict[str, object] = {"train": None} | {split: f"images/{split}" for split in job.splits}

@@ -1,5 +1,6 @@
 """Text, boxes and tiles on RGB pictures."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -49,10 +50,19 @@ def outline(picture: Array, box: Array, colour: tuple[int, ...], margin: int) ->
     cv2.rectangle(picture, low.tolist(), high.tolist(), colour)
 
 
+def _lines(picture: Array, ends: Array, colour: Sequence[float], thickness: int = 1) -> None:
+    fixed = np.round((ends.clip(-1e5, 1e5) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    cv2.polylines(picture, list(fixed), False, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
 def wireframe(picture: Array, corners: Array, colour: tuple[int, ...]) -> None:
-    fixed = np.round((corners.clip(-1e5, 1e5) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
-    for lines, shade in ((_NOSE, [level * 0.7 for level in colour]), (_EDGES, colour)):
-        cv2.polylines(picture, list(fixed[np.array(lines)]), False, shade, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+    _lines(picture, corners[np.array(_NOSE)], [level * 0.7 for level in colour])
+    _lines(picture, corners[np.array(_EDGES)], colour)
+
+
+def oriented_outline(picture: Array, corners: Array, colour: tuple[int, ...], front_px: int = 2) -> None:
+    _lines(picture, corners[None, [1, 2, 3, 0]], colour)
+    _lines(picture, corners[None, :2], colour, front_px)
 
 
 def tiled(panels: list[Array], columns: int) -> Array:

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from annotate.objects import ObjectLabel
+from scenarios.airframes import VEHICLES
 from sensors import frames
 from sensors.arrays import Array
 from sensors.audio.reading import AudioReading
 from sensors.calibration import in_view
 from sensors.readings import BeamReading, CameraReading, PictureReading
 from simgen.store.clips import Frame
-from simgen.views.drawing import BACKGROUND, WHITE, blank, outline, track_colour, wireframe, write
+from simgen.views.drawing import BACKGROUND, WHITE, blank, oriented_outline, outline, track_colour, wireframe, write
 from simgen.views.pictures import picture_of, ranges_over
 from simgen.views.spectrogram import sound_panel
 
@@ -53,6 +54,11 @@ def sensor_panel(frame: Frame, name: str, width: int) -> Array:
     marks = _marks(reading, eye, frame.objects)
     for label, box, corners, _ in marks:
         placed, colour = box * scale + (left, top), track_colour(label.track_id)
+        if label.category in VEHICLES and isinstance(reading, CameraReading):  # too many for 3D boxes and words
+            turned = reading.all_boxes[label.track_id - 1].oriented * scale + (left, top)
+            oriented_outline(panel[:height], turned, colour)
+            write(panel[:height], str(label.track_id), *turned[turned[:, 0].argmax()] + 3, colour, 0.4 * text)
+            continue
         large = corners is not None and (placed[1] - placed[0]).max() >= _SMALLEST_WIREFRAME_PX
         if large:
             wireframe(panel[:height], corners * scale + (left, top), colour)

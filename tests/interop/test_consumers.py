@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from sensors import frames
+from sensors import frames, rectangles
 from simgen.views.preview import draw_frame
 from tests.exports import call, export, xywh
 
 
 def test_ultralytics_loads_every_picture_and_box_after_the_folder_has_moved(mixed, tmp_path, check):
     export(mixed, "yolo", tmp_path / "first", "--sensor", "rgb,ir,dvs")
-    found = check("checkers", "read_yolo.py", (tmp_path / "first").rename(tmp_path / "moved"))
+    found = check("checkers", "read_yolo.py", (tmp_path / "first").rename(tmp_path / "moved"), "detect")
     assert len(found) == 3 * 18
     for frame in mixed.frames():
         for sensor in ("rgb", "ir", "dvs"):
@@ -20,6 +20,32 @@ def test_ultralytics_loads_every_picture_and_box_after_the_folder_has_moved(mixe
             assert loaded["categories"] == [frame.objects[box.track_id - 1].category for box in boxes]
             expected = [[*box.xyxy.reshape(2, 2).mean(axis=0), *xywh(box)[2:]] for box in boxes]
             np.testing.assert_allclose(loaded["centre_and_size"], expected, atol=1e-3)
+
+
+def test_ultralytics_trains_on_our_oriented_boxes(mixed, tmp_path, check):
+    export(mixed, "yolo-obb", tmp_path / "obb")
+    found, overlaps = check("checkers", "read_yolo.py", tmp_path / "obb", "obb"), []
+    for frame in mixed.frames():
+        loaded, camera = found[f"{frame.clip.id}-rgb-{frame.index:06d}"], frame["rgb"]
+        assert loaded["categories"] == [frame.objects[box.track_id - 1].category for box in camera.boxes]
+        # It fits a picture into the middle of a square.
+        side, margin = camera.grid.width, (camera.grid.width - camera.grid.height) / 2
+        theirs = rectangles.corners_of(np.array(loaded["as_trained"]) * (side, side, side, side, 1)) - (0, margin)
+        overlaps += list(rectangles.overlap(theirs, np.array([box.oriented for box in camera.boxes])))
+    assert np.median(overlaps) > 0.99 and min(overlaps) > 0.7  # the least are cut by the picture's edge
+
+
+def test_the_dota_devkit_reads_our_corners_classes_and_flags(mixed, tmp_path, check):
+    export(mixed, "dota", tmp_path / "dota", "--sensor", "rgb,ir")
+    found = check("checkers", "read_dota.py", tmp_path / "dota")
+    for frame in mixed.frames():
+        for sensor in ("rgb", "ir"):
+            for box, read in zip(
+                frame[sensor].boxes, found[f"{frame.clip.id}-{sensor}-{frame.index:06d}"], strict=True
+            ):
+                assert read["name"] == frame.objects[box.track_id - 1].category
+                assert int(read["difficult"]) == (box.visible_fraction < 0.5)
+                np.testing.assert_allclose(read["poly"], box.oriented, atol=0.006)
 
 
 @pytest.mark.parametrize("levels", ["easy,moderate,hard", "moderate"])

@@ -1,4 +1,4 @@
-"""Prints what Ultralytics' loader finds in a YOLO export."""
+"""Prints what Ultralytics' loader finds in a YOLO export, for the task `detect` or `obb`."""
 
 import json
 import os
@@ -17,7 +17,7 @@ settings.update({"sync": False})
 
 data, found = check_det_dataset(f"{sys.argv[1]}/data.yaml", autodownload=False), {}
 for split in ("train", "val", "test"):
-    loader = YOLODataset(data[split], data=data, imgsz=320, augment=False)
+    loader = YOLODataset(data[split], data=data, task=sys.argv[2], imgsz=320, augment=False)
     for sample, label in zip(loader, loader.labels, strict=True):
         height, width = sample["ori_shape"]
         assert len(sample["bboxes"]) == len(label["bboxes"])
@@ -25,5 +25,6 @@ for split in ("train", "val", "test"):
             "split": split,
             "categories": [data["names"][int(number)] for number in label["cls"].ravel()],
             "centre_and_size": (label["bboxes"] * (width, height, width, height)).tolist(),
+            "as_trained": sample["bboxes"].tolist(),
         }
 print(json.dumps(found))

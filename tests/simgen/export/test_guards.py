@@ -31,6 +31,10 @@ from tests.processes import ROOT
         ("--format mot --split train --difficulty hard", "no frame matches"),
         ("--format mot --difficulty tough", "easy, moderate, hard"),
         ("--format got10k --stride 6", "no drone to follow"),
+        ("--format coco --min-contrast 3", "are for yolo-obb and dota"),
+        ("--format dota --sensor ir --misalign-px 3", "moves RGB pictures"),
+        ("--format dota --misalign-px 101", "less than or equal to 100"),
+        ("--format yolo-obb --min-contrast nan", "finite"),
         ("--format mot --stride 0", "1 or more"),
     ],
 )
