@@ -33,7 +33,9 @@ def _listed(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
 
-class PoseRecipe(Recipe):
+class BranchRecipe(Recipe):
+    """The keys of any model whose networks are `Branch`es."""
+
     sensors: Annotated[tuple[Annotated[str, AnyCase], ...], BeforeValidator(_listed), EachOnce, Field(min_length=1)]
     backbone: str = "resnet50.a1_in1k"
     stages: Whole = Field(4, ge=1, le=4)
@@ -41,13 +43,16 @@ class PoseRecipe(Recipe):
     crop_px: Whole | None = Field(None, ge=64, multiple_of=MULTIPLE_PX)
     background_crops: Whole = Field(3, ge=1)  # of each frame
     jitter: float = Field(0, ge=0, le=1)  # of colours, and the share of empty crops that are turned
-    pose_weight: float = Field(1, ge=0)  # 0 learns boxes alone
 
     @model_validator(mode="before")
     @classmethod
     def _few_whole_frames_wait(cls, given: Any) -> Any:
         """A pool that suits crops would fill the memory with whole frames."""
         return given if given.get("crop_px") else given | {"pool": 0, "echo": 1}
+
+
+class PoseRecipe(BranchRecipe):
+    pose_weight: float = Field(1, ge=0)  # 0 learns boxes alone
 
 
 Planes = tuple[tuple[str, str], ...]  # pairs of a camera and a sensor that is drawn in its view

@@ -13,7 +13,7 @@ from scenarios.errors import InputError
 from sensors.settings import AnyCase
 
 _PAPER = {"epochs": 50, "batch_size": 4, "learning_rate": 1e-3, "workers": 4, "checkpoint_steps": 2000}
-_CPU = {
+CPU_PRESET = {
     "backbone": "resnet18.a1_in1k",
     "stages": 3,
     "width": 64,
@@ -32,7 +32,7 @@ _SCORE_WEIGHTS = {"rgb": 0.3, "ir": 0.3, "lidar": 0.2, "radar": 0.2, "dvs": 0.2}
 
 
 def _presets(*sensors: str) -> dict[str, dict[str, Any]]:
-    return {"cpu": _CPU | {"sensors": sensors}, "paper": _PAPER | {"sensors": sensors}}
+    return {"cpu": CPU_PRESET | {"sensors": sensors}, "paper": _PAPER | {"sensors": sensors}}
 
 
 def _beams(kinds: Mapping[str, str]) -> list[str]:
