@@ -123,6 +123,8 @@ BIRDS = {
 }
 AIRCRAFT = {
     "airliner": _aeroplane(65_000, (38, 35, 9), (65, 230)),
+    "wide_body": _aeroplane(250_000, (70, 64, 16), (75, 250)),
+    "business_jet": _aeroplane(12_000, (19, 18, 5), (60, 230)),
     "turboprop": _aeroplane(20_000, (26, 27, 6.5), (55, 140)),
     "light_aeroplane": _aeroplane(1000, (8.2, 11, 2.7), (28, 70)),
     "light_helicopter": _helicopter(2200, 13, 5.25, 4),

@@ -81,7 +81,7 @@ class Birds(Settings):
 
 
 class Aircraft(Settings):
-    count: Annotated[CountSpan, within(0, 8)] = (0, 0)
+    count: Annotated[CountSpan, within(0, 32)] = (0, 0)
     size_px: Pixels = (5, 60)
 
 

@@ -1,5 +1,6 @@
 """From band radiance to a thermal picture: blur, noise, and automatic gain or temperatures."""
 
+import cv2
 import drjit as dr
 import mitsuba as mi
 import numpy as np
@@ -18,6 +19,7 @@ TIME_CONSTANT_S = 0.01  # of a microbolometer
 RADIANCE_PER_K = band_radiance(300.5) - band_radiance(299.5)  # noise figures are quoted at 300 K
 _BINS, _STEPS = 32, 2048
 _NARROWEST_K = 20.0
+_WIDE_CELLS = 32  # across the picture
 
 
 def gain_curve(radiance: Array, gain: float = 1) -> Array:
@@ -25,10 +27,18 @@ def gain_curve(radiance: Array, gain: float = 1) -> Array:
     low, high = np.quantile(radiance, (0.002, 0.998))
     spare = max(_NARROWEST_K * RADIANCE_PER_K - (high - low), 0)
     low, high = low - RADIANCE_PER_K - 0.3 * spare, high + 0.25 * (high - low) + 0.7 * spare  # room for what is hot
-    high = low + (high - low) / gain
+    low, high = np.array([low, high]) / gain + (1 - 1 / gain) * np.median(radiance)
     counts = np.histogram(radiance, _BINS, (low, high))[0] / radiance.size
     slopes = np.convolve(np.minimum(counts, 3 / _BINS), (0.25, 0.5, 0.25), "same") + 0.55 / _BINS
     return np.r_[low, high, 0, 255 * np.cumsum(slopes) / slopes.sum()]
+
+
+def flattened(radiance: Array, share: float) -> Array:
+    """Detail enhancement. With less of the wide differences left, the gain rises, and small warm things saturate."""
+    height, width = radiance.shape
+    cells = cv2.resize(radiance, (_WIDE_CELLS, -(-_WIDE_CELLS * height // width)), interpolation=cv2.INTER_AREA)
+    wide = cv2.GaussianBlur(cells - cells.mean(), (0, 0), 2)
+    return radiance - share * cv2.resize(wide, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 @jit.kernel
@@ -58,6 +68,8 @@ class IrModel(CameraModel[IrSettings]):
         trace = view.actors.trace(np.zeros(1), Sampling(exposure_s=lag_s))
         contrasts = draw_actors(planes, trace, settings, travel_px(self.grid, view.actors, lag_s), lambda _: sigma)
         noise = None if self.ideal else (jit.uniform(self.noise_key()), jit.uniform(sigma), self.pattern)
+        if settings.flattening and not settings.radiometric:
+            plane = flattened(plane, settings.flattening)
         curve = None if settings.radiometric else self._automatic_gain(plane, view)
         counts = jit.download(_read_out(jit.upload(plane), noise, curve), *plane.shape)
         if settings.radiometric:

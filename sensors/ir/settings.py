@@ -1,3 +1,5 @@
+from typing import Self
+
 from pydantic import Field
 
 from sensors.settings import Offset, PictureSettings
@@ -11,7 +13,11 @@ class IrSettings(PictureSettings):
     noise_k: float = Field(0.05, ge=0.001, le=5)
     fixed_pattern_k: float = Field(0.03, ge=0, le=5)
     gain: float = Field(1, ge=0.5, le=8)  # above 1, what is warm saturates
+    flattening: float = Field(0, ge=0, le=1)  # the share of wide differences, as of sky and ground, that is removed
     radiometric: bool = False
+
+    def made_ideal(self) -> Self:
+        return super().made_ideal().model_copy(update={"flattening": 0.0})
 
     def expected_bytes(self, rate_hz: float, ideal: bool, actors_sr: float) -> float:
         lossy = self.codec == "jpeg" and not self.radiometric

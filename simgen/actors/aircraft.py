@@ -26,6 +26,8 @@ from simgen.meshes import Shape, blob, hull, tubes
 
 _LIVERIES = ((0.8, 0.8, 0.8), (0.8, 0.8, 0.8), (0.25, 0.27, 0.3), (0.03, 0.06, 0.25), (0.6, 0.05, 0.03))
 _ENGINE = Finish((0.35, 0.35, 0.37), 45, 1)
+_SKIN = PAINT._replace(heat_k=-6)  # an aeroplane takes the temperature of the air aloft
+_WHITE_SKIN = _SKIN._replace(colour=(0.8, 0.8, 0.8), painted=False)
 _STRONGER = 200  # their navigation lights, against a drone's
 
 
@@ -40,20 +42,25 @@ def _lit(craft: Craft, x: float, y: float, z: float) -> Craft:
     return craft
 
 
-def aeroplane(girth: float, wing_z: float, sweep: float, engines_y: tuple[float, ...], airframe: Airframe) -> Craft:
+def aeroplane(
+    girth: float, wing_z: float, sweep: float, engines_y: tuple[float, ...], airframe: Airframe, t_tail: bool = False
+) -> Craft:
     """Built one long and one wide, then stretched. `wing_z` runs from -1, a low wing, to 1."""
     craft, r, z = Craft(_LIVERIES), girth / 2, wing_z * girth / 2
     sections = [(-0.5, 0.1, 0.5, 0.8), (-0.2, 0.85, -0.7, 0.95), (0, 1, -1, 1), (0.33, 1, -1, 1), (0.5, 0.25, -0.5, 0)]
-    craft.body.add(PAINT, hull(np.array(sections) * (1, r, r, r), sides=12), _fin(-0.33, 0.6 * r, 0.15, 0.17))
+    craft.body.add(_WHITE_SKIN if t_tail else _SKIN, hull(np.array(sections) * (1, r, r, r), sides=12))
+    craft.body.add(_SKIN, _fin(-0.33, 0.6 * r, 0.15, 0.17))
     root_x = 0.18 - 0.25 * sweep
     wing = aerofoil([(root_x, 0, z, 0.17), (root_x - sweep, 0.5, z + 0.03, 0.12 - 0.3 * sweep)])
     tail = aerofoil([(-0.38, 0, 0.6 * r, 0.1), (-0.42 - 0.12 * sweep, 0.18, 0.7 * r, 0.05)])
-    craft.body.add(PAINT._replace(colour=(0.8, 0.8, 0.8)), *both_sides(wing, tail))
+    craft.body.add(
+        _SKIN._replace(colour=(0.8, 0.8, 0.8)), *both_sides(wing, tail.moved((-0.04 * t_tail, 0, 0.16 * t_tail)))
+    )
     craft.body.add(LENS, blob((0.39, 0, 0.35 * r), (0.08, 1.4 * r, 0.8 * r)))
     for y in engines_y:
         place = (root_x - 2 * sweep * y, y, z - 0.4 * r) if y else (0.45, 0, -0.3 * r)
         craft.body.add(_ENGINE, *both_sides(forward_cylinder(place, 0.5 * r, 0.11)))
-    if not sweep:  # slow aeroplanes keep their wheels down
+    if wing_z > 0:  # these fly low and slowly, with their wheels down
         wheel = (0.12, 1.8 * r, -1.6 * r)
         craft.body.add(BLACK, *both_sides(tubes((0.12, 0, -r), wheel, 0.006), blob(wheel, (0.05, 0.02, 0.05))))
     return _lit(craft, root_x - sweep, 0.49, z + 0.03).fitted(airframe.size_m)
@@ -83,7 +90,9 @@ def helicopter(airframe: Airframe) -> Craft:
 
 AIRCRAFT_BUILDERS: dict[str, Callable[[Airframe], Craft]] = {
     "airliner": partial(aeroplane, 0.11, -0.6, 0.24, (0.17,)),
-    "turboprop": partial(aeroplane, 0.11, 0.9, 0.02, (0.15,)),
+    "wide_body": partial(aeroplane, 0.09, -0.6, 0.33, (0.18, 0.32)),
+    "business_jet": partial(aeroplane, 0.12, -0.8, 0.2, (0.09,), t_tail=True),
+    "turboprop": partial(aeroplane, 0.11, 0.9, 0.02, (0.15,), t_tail=True),
     "light_aeroplane": partial(aeroplane, 0.14, 0.95, 0, (0,)),
     "light_helicopter": helicopter,
     "heavy_helicopter": helicopter,

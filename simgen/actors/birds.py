@@ -13,7 +13,8 @@ _PLUMAGE = {
     "crow": ((0.015, 0.015, 0.02),),
     "gull": ((0.75, 0.75, 0.75), (0.5, 0.5, 0.52)),
 }
-_BODY, _WING = Finish((1, 1, 1), 11, 0.1, painted=True), Finish((0.75, 0.75, 0.78), 5, 0.1, painted=True)
+# Feathers insulate, so a bird is little warmer than the air.
+_BODY, _WING = Finish((1, 1, 1), 5, 0.1, painted=True), Finish((0.75, 0.75, 0.78), 2, 0.1, painted=True)
 
 
 def beat_pose(times_s: Array, flap_hz: Array, phase: Array) -> Array:

@@ -11,7 +11,7 @@ import simgen
 from scenarios.motion import plan_motion
 from scenarios.plans import as_drawn, plan_clips
 from scenarios.sites import open_ground
-from sensors.ir.model import RADIANCE_PER_K, gain_curve
+from sensors.ir.model import RADIANCE_PER_K, flattened, gain_curve
 from sensors.processing import Processor
 from sensors.rgb.settings import RgbSettings
 from tests.clips import only, record
@@ -109,10 +109,17 @@ def test_exposure_white_balance_and_paint_change_what_they_say(embedded):
     assert changed.any() and drones[changed].all()
 
 
-def test_thermal_gain_narrows_the_range_from_the_top():
+def test_thermal_gain_narrows_the_range_about_the_median():
     scene = RADIANCE_PER_K * np.linspace(20, 70, 1000)
-    (low, high), (same_low, lower_high) = (gain_curve(scene, gain)[:2] for gain in (1, 2))
-    assert same_low == low and lower_high - low == pytest.approx((high - low) / 2)
+    wide, narrow = (gain_curve(scene, gain)[:2] - 45 * RADIANCE_PER_K for gain in (1, 2))
+    assert narrow == pytest.approx(wide / 2)
+
+
+def test_flattening_removes_a_slope_and_keeps_a_speck():
+    scene = np.tile(np.linspace(0, 40, 320, dtype=np.float32), (256, 1))
+    scene[100, 160] += 5
+    flat = flattened(scene, 1)
+    assert np.ptp(flat[50, 80:240]) < 0.3 and flat[100, 160] - flat[50, 160] == pytest.approx(5, abs=0.05)
 
 
 def test_sharpening_overshoots_an_edge_and_no_saturation_is_grey():

@@ -2,6 +2,7 @@
 
 from simgen.stages.embedded.towns.countryside import farmland
 from simgen.stages.embedded.towns.layouts import city, river_town, waterfront
+from simgen.stages.embedded.towns.masts import raise_poles
 from simgen.stages.embedded.towns.town import Town
 
 LAYOUTS = {"Town01": river_town, "Town03": city, "Town07": farmland, "Town10HD": waterfront}
@@ -11,4 +12,5 @@ def build_town(name: str, seed: int, winter: bool) -> Town:
     """The season changes the trees and nothing else."""
     town = Town(seed, winter)
     LAYOUTS[name](town)
+    raise_poles(town)
     return town
