@@ -135,6 +135,9 @@ class Autopilot:
         spot_m, height_m = self._spot(item), item.params[6]
         if not any(item.params[4:]):
             return self._here()
+        if not height_m and self._here()[2]:
+            self.notes["an item at height 0 keeps the height before it, as in ArduCopter"] = None
+            return np.r_[spot_m, self._here()[2]]
         if item.frame in _ABOVE_SEA:
             height_m -= self._home_m
         return np.r_[spot_m, height_m]

@@ -120,6 +120,11 @@ def test_an_autopilots_items_are_flown_and_the_others_are_named(read):
     assert "1 camera, 1 gimbal" in path.notes[-1]
 
 
+def test_a_waypoint_at_height_zero_keeps_the_height(read):
+    mission = read("a.plan", plan(item(16, fix(0, 0, 20)), item(16, fix(40, 0, 0)), item(16, fix(40, 30, 20))))
+    assert np.ptp(corners(mission)[:, 2]) == 0
+
+
 def test_a_loiter_circles_clockwise(read):
     x, y, _ = corners(read("a.plan", plan(item(18, fix(0, 50, 20), [2, 0, 15])))).T
     np.testing.assert_allclose(np.hypot(x, y - 50), 15, atol=0.01)
