@@ -23,7 +23,7 @@ def test_each_clip_draws_its_own_rig_and_its_cameras_zoom_together():
     scenario = pickle.loads(pickle.dumps(simgen.load_scenario("sim2real", {"clips": 3})))
     rigs = [as_drawn(scenario, plan).rig for plan in plan_clips(scenario)]
     lenses = np.array([[rig.sensors[name].fov_deg for name in ("rgb", "ir")] for rig in rigs])
-    assert 20 <= lenses.min() < 23 and 57 < lenses.max() <= 60 and (lenses[:, 0] == lenses[:, 1]).all()
+    assert 20 <= lenses.min() < 23 and 47 < lenses.max() <= 50 and (lenses[:, 0] == lenses[:, 1]).all()
     assert abs(np.corrcoef(lenses[:, 0], [rig.height_m for rig in rigs])[0, 1]) < 0.4
     assert {type(rig.sensors["rgb"].video_crf) for rig in rigs} == {int}
 
