@@ -71,9 +71,9 @@ def predict(out: Path, **options: Any) -> None:
         raise InputError(f"--out {out}: this file holds something other than predictions; give another name")
     out.parent.mkdir(parents=True, exist_ok=True)
     rows = baselines.predict(**options)
-    from baselines.runs import whole
+    from simgen.outputs import new_file
 
-    with whole(out) as draft:
+    with new_file(out) as draft:
         draft.write_text("[" + ",\n".join(map(json.dumps, rows)) + "]\n", "utf-8")
     click.echo(f"{out} holds {counted(len(rows), 'prediction')}")
 

@@ -13,9 +13,10 @@ from tqdm import tqdm
 
 from baselines.baseline import Baseline
 from baselines.curves import write_curves
-from baselines.runs import CHECKPOINT, whole
+from baselines.runs import CHECKPOINT
 from baselines.stream import Stream
 from scenarios.errors import RunError
+from simgen.outputs import new_file
 from simgen.store.dataset import Clip
 
 _CURVE_POINTS = 100
@@ -109,6 +110,6 @@ class Keeper(lightning.Callback):
         if not trainer.is_global_zero:
             trainer.save_checkpoint(self.folder / CHECKPOINT)  # writes nothing, but every process must take part
             return
-        with whole(self.folder / CHECKPOINT) as draft:
+        with new_file(self.folder / CHECKPOINT) as draft:
             trainer.save_checkpoint(draft)
         write_curves(self.curves, self.folder)

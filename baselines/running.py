@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from baselines.baseline import Baseline
 from baselines.machine import choose_device, inference
 from baselines.runs import load_run
@@ -14,6 +12,7 @@ from baselines.scoring import Folder, read_predictions
 from baselines.splits import Frames, all_clips_of, clips_of
 from baselines.task import Row, Scores
 from scenarios.errors import InputError
+from simgen.progress import progress_bar
 from simgen.store.dataset import open_dataset
 from simgen.store.manifest import MANIFEST
 
@@ -43,7 +42,8 @@ def predict(
     model = load_run(Path(run).expanduser(), choose_device(device))
     if not any((path / MANIFEST).is_file() for path in paths):
         with inference(model.device.type, model.recipe.precision):
-            return list(model.predict_files(paths, None if draw is None else Path(draw).expanduser()))
+            rows = model.predict_files(paths, None if draw is None else Path(draw).expanduser())
+            return list(progress_bar("predicting", "row", rows, disable=not progress))
     if len(paths) > 1 or draw is not None:
         raise InputError("a dataset must be the only input, and --draw is for pictures and videos")
     clips = clips_of(open_dataset(paths[0]), split)
@@ -53,7 +53,7 @@ def predict(
 
 def rows_on(model: Baseline, frames: Frames, progress: bool) -> list[Row]:
     with inference(model.device.type, model.recipe.precision):
-        return list(model.predict(tqdm(frames, "predicting", unit=" frames", leave=False, disable=not progress)))
+        return list(model.predict(progress_bar("predicting", "frame", frames, disable=not progress)))
 
 
 def scores_of(model: Baseline, frames: Frames, rows: Sequence[Row]) -> Scores:

@@ -1,8 +1,6 @@
 """A run's folder. docs/training.md describes its files; none of them holds pickled code."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +13,14 @@ from baselines.baseline import Baseline
 from baselines.catalogue import MODELS, look_up
 from baselines.recipe import MACHINE_KEYS
 from scenarios.errors import InputError, RunError
+from simgen.outputs import DRAFT, new_file
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS, CHECKPOINT, LOCK = "run.json", "weights.safetensors", "resume.ckpt", ".lock"
 
 
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Where to write a file, so that it gets its name only when it is whole."""
-    draft = path.with_name(f".partial-{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_json(path: Path, value: Any) -> None:
-    with whole(path) as draft:
+    with new_file(path) as draft:
         draft.write_text(json.dumps(value, indent=1) + "\n", "utf-8")
 
 
@@ -58,7 +46,7 @@ def check_folder(folder: Path, asked: dict[str, Any]) -> None:
     """Refuse a folder that holds anything but this very run."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; give a folder")
-    names = [path.name for path in folder.glob("*") if path.name != LOCK and not path.name.startswith(".partial-")]
+    names = [path.name for path in folder.glob("*") if path.name != LOCK and not path.name.startswith(DRAFT)]
     if names and DESCRIPTION not in names:
         raise InputError(f"{folder} holds other files ({min(names)}); give a new or an empty folder")
     if names:
@@ -72,7 +60,7 @@ def check_folder(folder: Path, asked: dict[str, Any]) -> None:
 
 
 def save_weights(model: Baseline, folder: Path) -> None:
-    with whole(folder / WEIGHTS) as draft:
+    with new_file(folder / WEIGHTS) as draft:
         draft.write_bytes(save({name: values.cpu().contiguous() for name, values in model.state_dict().items()}))
 
 

@@ -35,6 +35,16 @@ def cameras_of(clip: Clip) -> list[str]:
     return [name for name, sensor in clip.sensors.items() if isinstance(sensor, CameraSettings)]
 
 
+def one_camera(clip: Clip, named: Iterable[str | None]) -> str:
+    """The camera that predictions name. Those that name none mean the rig's first."""
+    if not (cameras := cameras_of(clip)):
+        raise InputError("predictions are scored in a camera, and this dataset has none")
+    first, *others = names = sorted({name or cameras[0] for name in named} or cameras[:1])
+    if others or first not in cameras:
+        raise InputError(f"the predictions are in {', '.join(names)}; all must be in one of {', '.join(cameras)}")
+    return first
+
+
 def by_clip(frames: Iterable[Frame]) -> Iterator[tuple[Clip, list[int]]]:
     """Each clip, with the numbers of its frames."""
     return ((clip, [frame.index for frame in own]) for clip, own in groupby(frames, lambda frame: frame.clip))

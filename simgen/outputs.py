@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from scenarios.errors import InputError
 
-_DRAFT, _LOCK = ".simgen-partial", ".simgen-lock"
+DRAFT, _LOCK = ".simgen-partial", ".simgen-lock"
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def new_file(path: Path) -> Iterator[Path]:
     """A draft to write, which then replaces the file."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; give a file's name")
-    draft = path.with_name(f"{_DRAFT}-{os.getpid()}")
+    draft = path.with_name(f"{DRAFT}-{os.getpid()}")
     with _made(path.parent):
         try:
             yield draft
@@ -46,7 +46,7 @@ def new_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """A hidden folder to fill, inside one that is new or empty, and which may be a mount point."""
-    draft = folder / _DRAFT
+    draft = folder / DRAFT
     with _made(folder), ExitStack() as cleanup:
         _check_empty(folder)
         try:
@@ -64,5 +64,5 @@ def new_folder(folder: Path) -> Iterator[Path]:
 
 
 def _check_empty(folder: Path) -> None:
-    if names := set(os.listdir(folder)) - {_DRAFT, _LOCK}:
+    if names := set(os.listdir(folder)) - {DRAFT, _LOCK}:
         raise InputError(f"{folder} holds other files ({min(names)}); give a new or an empty folder")

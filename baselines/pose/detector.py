@@ -20,12 +20,13 @@ from baselines.pose.metrics import POSE
 from baselines.pose.networks import Branch, Fusion
 from baselines.pose.scene import View
 from baselines.recipe import Recipe
+from baselines.splits import cameras_of
 from baselines.task import Row
 from scenarios.errors import InputError
 from scenarios.fields import EachOnce
 from sensors.arrays import Array
 from sensors.calibration import Pinhole
-from sensors.settings import AnyCase, CameraSettings, Whole
+from sensors.settings import AnyCase, Whole
 from simgen.store.dataset import Clip, Frame
 
 
@@ -114,7 +115,8 @@ class Detector(Baseline):
                 f"this model is set to read {lacking[0]}, and the dataset has {', '.join(usable) or 'nothing'} for it; "
                 f"choose among those with --set sensors=[...], or generate a dataset with {lacking[0]}"
             )
-        cameras = [name for name in (*recipe.sensors, *rig) if isinstance(rig[name], CameraSettings)]
+        cameras = cameras_of(clips[0])
+        cameras = [name for name in recipe.sensors if name in cameras] or cameras
         if not cameras:
             raise InputError("returns are projected into a camera, and this dataset has none; generate it with one")
         kinds = {name: usable[name] for name in recipe.sensors}
@@ -128,9 +130,7 @@ class Detector(Baseline):
         rig = clips[0].sensors
         for name in (self.camera, *self.kinds):
             kind = self.kinds.get(name, "camera")
-            if name not in rig or not (
-                rig[name].kind == kind or (kind == "camera" and isinstance(rig[name], CameraSettings))
-            ):
+            if name not in (cameras_of(clips[0]) if kind == "camera" else [n for n in rig if rig[n].kind == kind]):
                 raise InputError(
                     f"this run reads the {kind} sensor {name!r}, and the dataset has {', '.join(rig)}; "
                     "generate a dataset with it, or train with --set sensors=[...]"

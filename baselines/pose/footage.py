@@ -9,13 +9,13 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from baselines.pose.drawing import with_boxes
 from baselines.pose.inputs import eight_bit
 from baselines.task import Row
 from scenarios.errors import InputError
 from sensors.arrays import Array
+from simgen.views.mp4 import new_mp4
 
 PICTURES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEOS = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
@@ -32,13 +32,11 @@ def search(
     def rows_in(bgr: Array) -> list[Row]:
         return find(np.atleast_3d(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB if channels == 3 else cv2.COLOR_BGR2GRAY)))
 
-    with tqdm(desc="predicting", unit=" frames", leave=False, delay=1) as bar:
-        for path in files:
-            video = path.suffix.lower() in VIDEOS
-            drawn = draw and _free_name(draw, path.stem, ".mp4" if video else ".jpg")
-            for rows in _in_video(path, rows_in, drawn) if video else [_in_picture(path, rows_in, drawn)]:
-                bar.update()
-                yield from ({"file_name": str(path)} | row for row in rows)
+    for path in files:
+        video = path.suffix.lower() in VIDEOS
+        drawn = draw and _free_name(draw, path.stem, ".mp4" if video else ".jpg")
+        for rows in _in_video(path, rows_in, drawn) if video else [_in_picture(path, rows_in, drawn)]:
+            yield from ({"file_name": str(path)} | row for row in rows)
 
 
 def _files(inputs: Sequence[Path]) -> list[Path]:
@@ -82,10 +80,7 @@ def _in_video(path: Path, rows_in: Callable[[Array], list[Row]], drawn: Path | N
                 rows = rows_in(picture)
                 yield [{"frame": number} | row for row in rows]
                 if drawn:
-                    if not copy:
-                        rate, size = float(stream.guessed_rate or 25), picture.shape[1::-1]
-                        copy = cv2.VideoWriter(str(drawn), cv2.VideoWriter.fourcc(*"mp4v"), rate, size)
-                        stack.callback(copy.release)
-                    copy.write(with_boxes(picture, rows))
+                    copy = copy or stack.enter_context(new_mp4(drawn, float(stream.guessed_rate or 25), picture))
+                    copy.show(with_boxes(picture, rows)[..., ::-1])
         except (av.FFmpegError, IndexError):
             raise InputError(f"{path} is damaged, or not a video") from None

@@ -7,13 +7,14 @@ import numpy as np
 from pydantic import AfterValidator, NonNegativeFloat
 
 from baselines.pose.matching import average_precision, match, overlap, pairs_in_frames
+from baselines.splits import one_camera
 from baselines.task import Prediction, Scores, Task
 from scenarios.airframes import CATEGORIES
 from scenarios.errors import InputError
 from sensors import frames as transforms
 from sensors.arrays import Array
 from sensors.calibration import Pinhole
-from sensors.settings import AnyCase, CameraSettings
+from sensors.settings import AnyCase
 from simgen.store.dataset import Frame
 
 OVERLAPS_2D, DISTANCES_3D_M = np.arange(1, 10) / 10, np.array([1, 2, 4, 6])
@@ -57,23 +58,11 @@ def _objects(frame: list[int], xyxy: list[Any], poses: list[Any], size_m: list[A
     )
 
 
-def _camera(frame: Frame, predictions: Sequence[Detection]) -> str:
-    cameras = [name for name, sensor in frame.clip.sensors.items() if isinstance(sensor, CameraSettings)]
-    if not cameras:
-        raise InputError("detections are scored in a camera, and this dataset has none")
-    named = {prediction.sensor or cameras[0] for prediction in predictions} or {cameras[0]}
-    if len(named) > 1 or not named <= set(cameras):
-        raise InputError(
-            f"the predictions are in {', '.join(sorted(named))}; all must be in one of {', '.join(cameras)}"
-        )
-    return named.pop()
-
-
 class Comparison:
     """Predicted drones, the surest first, matched with those that the camera sees at least in part."""
 
     def __init__(self, frames: Sequence[Frame], predictions: Sequence[Any], posed: bool) -> None:
-        camera, self.frames = _camera(frames[0], predictions), len(frames)
+        camera, self.frames = one_camera(frames[0].clip, (p.sensor for p in predictions)), len(frames)
         self.weathers = np.array([frame.clip.weather for frame in frames])
         seen = [
             (number, box, frame.objects[box.track_id - 1])

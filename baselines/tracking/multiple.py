@@ -8,7 +8,6 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
-from tqdm import tqdm
 
 from baselines import runs
 from baselines.baseline import Baseline, Facts
@@ -26,6 +25,7 @@ from scenarios.errors import InputError
 from sensors import frames as transforms
 from sensors.arrays import Array
 from sensors.settings import Whole
+from simgen.progress import progress_bar
 from simgen.store.clips import Clip, Frame
 
 _TRIED = {
@@ -83,7 +83,7 @@ class Mot(Baseline):
             return {"rules": Rules()._asdict()}
         frames = Frames(clips).stretches(self.recipe.tune_frames)
         with inference(self.device.type):
-            seen = list(map(self.detect, tqdm(frames, "detecting", unit=" frames", disable=not progress)))
+            seen = list(map(self.detect, progress_bar("detecting", "frame", frames, disable=not progress)))
 
         @cache
         def hota(rules: Rules) -> float:

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from baselines.pose.matching import overlap
-from baselines.splits import by_clip
+from baselines.splits import by_clip, one_camera
 from baselines.task import Prediction, Scores, Task
 from baselines.tracking.identities import Tally, Tracks, summary, tally
 from baselines.tracking.results import read_multiple
-from baselines.tracking.truth import corners, drones_of, one_camera
+from baselines.tracking.truth import corners, drones_of
 from scenarios.errors import InputError
 from sensors.arrays import Array
 from simgen.store.clips import Frame

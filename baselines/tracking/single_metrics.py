@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from baselines.pose.matching import overlap
+from baselines.splits import one_camera
 from baselines.task import Prediction, Scores, Task
 from baselines.tracking.results import read_single
-from baselines.tracking.truth import corners, one_camera, targets_in
+from baselines.tracking.truth import corners, targets_in
 from scenarios.errors import InputError
 from sensors.arrays import Array
 from simgen.store.clips import Frame

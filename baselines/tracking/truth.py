@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.splits import by_clip, cameras_of
-from scenarios.errors import InputError
+from baselines.splits import by_clip
 from sensors.arrays import Array
 from simgen.store.clips import Clip, Frame
 
@@ -52,16 +51,6 @@ def targets_in(frames: Iterable[Frame], camera: str) -> Iterator[Target]:
             if present[:-1].any():
                 start = int(present.argmax())
                 yield Target(clip, camera, track_id, indices[start:], xyxy[start:])
-
-
-def one_camera(clip: Clip, named: Iterable[str | None]) -> str:
-    """The camera that predictions name. Those that name none mean the rig's first."""
-    if not (cameras := cameras_of(clip)):
-        raise InputError("tracks are followed in a camera, and this dataset has none")
-    first, *others = names = sorted({name or cameras[0] for name in named} or cameras[:1])
-    if others or first not in cameras:
-        raise InputError(f"the tracks are in {', '.join(names)}; all must be in one of {', '.join(cameras)}")
-    return first
 
 
 def corners(xywh: Sequence[Sequence[float]] | Array) -> Array:

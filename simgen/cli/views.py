@@ -41,9 +41,8 @@ def _or_airframe(command: Callable[..., None]) -> Callable[..., None]:
             if folder.suffix.lower() in (".yaml", ".yml") and folder.is_file():
                 raise InputError(f"{folder} is a scenario; add --airframe NAME, or give a dataset's folder")
             return command(folder=folder, out=out, **options)
-        if out.suffix.lower() == ".mp4" or any(
-            value not in (None, ()) for value in (options | {"stride": None}).values()
-        ):
+        chosen = options.pop("stride") != 1 or any(value not in (None, ()) for value in options.values())
+        if chosen or out.suffix.lower() == ".mp4":
             raise InputError("--airframe takes only a scenario, and --out with a name that ends in .png or .jpg")
         from simgen.running.machine import start_device
 

@@ -1,4 +1,4 @@
-"""A clip as an MP4 that browsers play: H.264 in 4:2:0 and AAC, with its index at the front."""
+"""A clip as a video, with its sound."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -8,13 +8,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from simgen.outputs import new_file
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip
 from simgen.store.sound import arrays_of, sound_of
+from simgen.views.mp4 import new_mp4
 from simgen.views.preview import draw_frame, panelled
 
-_BT601 = 6  # the matrix that PyAV converts with. Unless told, a browser assumes BT.709 for a picture this large
 _AAC_RATE_HZ, _PEAK = 48_000, 0.7
 
 
@@ -22,19 +21,13 @@ def save_video(path: Path, clip: Clip, rate_hz: float, panel_width: int) -> None
     columns = 2 if len(panelled(clip)) < 4 else 3
     sheets = (draw_frame(frame, panel_width, columns) for frame in progress_bar("drawing", "frame", clip))
     first = next(sheets)
-    height, width = (side // 2 * 2 for side in first.shape[:2])  # 4:2:0 needs even sides
-    with new_file(path) as draft, av.open(f"file:{draft}", "w", "mp4", {"movflags": "+faststart"}) as container:
-        rate = Fraction(rate_hz).limit_denominator(10_000)
-        stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.colorspace = _BT601
-        track = container.add_stream("aac", _AAC_RATE_HZ, layout="stereo") if arrays_of(clip) else None
+    with new_mp4(path, rate_hz, first) as video:
+        track = video.container.add_stream("aac", _AAC_RATE_HZ, layout="stereo") if arrays_of(clip) else None
         sounds = _stereo(clip, round(clip.details["rate_hz"] / rate_hz))
         for sheet in chain([first], sheets):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(sheet[:height, :width], "rgb24")))
+            video.show(sheet)
             if track:
-                container.mux(track.encode(next(sounds)))
-        container.mux(stream.encode() + (track.encode() if track else []))
+                video.container.mux(track.encode(next(sounds)))
 
 
 def _stereo(clip: Clip, stride: int) -> Iterator[av.AudioFrame]:
