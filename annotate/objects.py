@@ -25,7 +25,8 @@ class ObjectLabel:
     category: str
     model: str
     size_m: Array
-    lights: bool  # whether it shows navigation lights
+    lights: bool  # whether it shows navigation lights, or headlights
+    colour: str  # of its paint, as one English word
     world_from_object: Array
     velocity_mps: Array
     distance_m: float

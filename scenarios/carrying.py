@@ -59,7 +59,7 @@ class Carrier:
         self.duration_s = scenario.time_ns(scenario.frames) * 1e-9
         self.airframe = AIRFRAMES[self.rig.carrier]
         self.wind_mps = flight.felt_wind_mps(plan.conditions.wind_velocity_mps, self.airframe)
-        self.keep_out = site.heights.widened(3 * CLEARANCE_M)
+        self.keep_out = site.keep_out(3 * CLEARANCE_M)
         self.controls_s = flight.control_times_s(np.arange(flight.control_count(self.duration_s)))
 
     def before_flights(self, vehicles_m: Places | None = None, first_vehicle: int = 0) -> RigTrack | None:

@@ -17,6 +17,7 @@ from scenarios.paths.passing import Passing
 from scenarios.plans import ClipPlan, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
+from scenarios.traffic import Traffic, plan_traffic
 from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import Pinhole
@@ -44,6 +45,7 @@ class Motion:
     winged: Array
     yaws_rad: BSpline | None = None  # in place of `yaw_rad`, where a nose follows a path that stops
     rig: RigTrack | None = None  # in place of `rig_pose`, which is then the view that the flights were planned in
+    traffic: Traffic | None = None
 
     @property
     def target(self) -> int | None:
@@ -54,6 +56,11 @@ class Motion:
         return self.rig.pose(time_s) if self.rig else self.rig_pose
 
     def at(self, times_s: Array) -> States:
+        """Of all that flies, and then of the vehicles."""
+        flying = self.flying(times_s)
+        return States(*map(np.hstack, zip(flying, self.traffic.at(times_s), strict=True))) if self.traffic else flying
+
+    def flying(self, times_s: Array) -> States:
         position, velocity, acceleration = (self.positions(times_s, order) for order in range(3))
         air_velocity = velocity - flight.gusting(self.wind_mps, position, times_s[:, None])
         thrust = flight.thrust_mps2(acceleration, air_velocity, self.drag_per_m[:, None])
@@ -76,7 +83,9 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
     drawn = [path for path, airframe in zip(paths, airframes, strict=True) if airframe.category == "drone"]
     carrier = Carrier(scenario, plan, site) if scenario.rig.moves else None
     chases = scenario.rig.target == "drone" and bool(drawn)  # so it is planned after the flights, and not before
-    rig = carrier.before_flights() if carrier and not chases else None
+    traffic = plan_traffic(scenario, plan, site)
+    vehicles_m = traffic.positions_m if traffic and traffic.vehicles else None
+    rig = carrier.before_flights(vehicles_m, len(airframes)) if carrier and not chases else None
     if carrier and rig:
         views, taken = [carrier.view(rig)], [carrier.room_taken(rig)]
     else:
@@ -98,7 +107,7 @@ def plan_motion(scenario: Scenario, plan: ClipPlan, site: Site) -> Motion:
         positions, faces_path = flight.trajectory(controls), winged | crewed | (along & ~hovers)
         if carrier and chases:
             rig = carrier.after_flights(positions, airframes)
-        return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws, rig)
+        return Motion(airspace.world_from_rig, positions, winds, drag, yaw_rad, faces_path, winged, yaws, rig, traffic)
     advice = ", ".join(dict.fromkeys(path.advice for path in drawn or paths))
     advice += ", lower aircraft.count or aircraft.size_px" * any(airframe.crewed for airframe in airframes)
     raise NoRoomError(
@@ -120,7 +129,7 @@ def _others_path(scenario: Scenario, airframe: Airframe) -> Path:
 
 def _open_views(scenario: Scenario, paths: list[Path], site: Site, rng: np.random.Generator) -> list[Airspace]:
     """The rig turned a few of the ways that leave room to fly, at random."""
-    rig, keep_out = scenario.rig, site.heights.widened(3 * CLEARANCE_M)
+    rig, keep_out = scenario.rig, site.keep_out(3 * CLEARANCE_M)
     rig_from_lead, grid = rig.sensors[rig.lead].rig_from_sensor, scenario.view_of(rig.lead)
     grid = _TURRET_VIEW if rig.target == "drone" else grid
     position_m = np.add(site.ground_m, (0, 0, rig.height_m))

@@ -44,6 +44,7 @@ class ClipPlan:
     split: str
     sites: tuple[int, ...]  # the first with room for the flights is used
     actors: tuple[Actor, ...]  # actor i has track id i + 1
+    traffic: bool = False  # vehicles follow the actors, and depend on the site
 
 
 def plan_clips(scenario: Scenario) -> list[ClipPlan]:
@@ -69,8 +70,10 @@ def plan_clip(scenario: Scenario, town_index: int, weather_index: int, number: i
     actors = _cast(scenario, split, conditions.night, rng)
     # From the air every site sees the ground of the others, so each split gets a layout of its own.
     town_seed = seed_for(scenario.seed, town, *[split] * (scenario.rig.mount == "airborne"))
+    where = tuple(sites.tolist())
+    traffic = scenario.traffic is not None
     return ClipPlan(
-        clip_id, seed, town, town_seed, weather.name, weather.weight, conditions, split, tuple(sites.tolist()), actors
+        clip_id, seed, town, town_seed, weather.name, weather.weight, conditions, split, where, actors, traffic
     )
 
 

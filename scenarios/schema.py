@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from scenarios.airframes import AIRFRAMES, FLYERS, PAPER_AIRFRAMES, Airframe
+from scenarios.airframes import AIRFRAMES, FLYERS, PAPER_AIRFRAMES, VEHICLES, Airframe
 from scenarios.errors import InputError
-from scenarios.fields import CountSpan, EachOnce, KeyedError, as_list, known_name, one_or_many, validated, within
+from scenarios.fields import CountSpan, EachOnce, KeyedError, Span, as_list, known_name, one_or_many, validated, within
 from scenarios.files import Own, read_by
 from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.ellipse import Ellipse
@@ -85,6 +85,25 @@ class Aircraft(Settings):
     size_px: Pixels = (5, 60)
 
 
+class TrafficSettings(Settings):
+    count: Annotated[CountSpan, within(0, 400)] = (40, 80)
+    parked: float = Field(0.4, ge=0, le=1)
+    radius_m: float = Field(80, ge=20, le=400)
+    speed_mps: Annotated[Span, within(3, 15)] = (7, 13)
+    look_alikes: float = Field(0, ge=0, le=1)
+    mix: dict[
+        Annotated[str, BeforeValidator(lambda name: known_name(name, VEHICLES, "vehicle"))],
+        Annotated[float, Field(ge=0, le=1e6)],
+    ] = Field({"car": 70, "truck": 7, "bus": 5, "van": 12, "freight_car": 6})
+
+    @field_validator("mix")
+    @classmethod
+    def _something_drives(cls, mix: dict[str, float]) -> dict[str, float]:
+        if not any(mix.values()):
+            raise ValueError("give at least one class a share above 0")
+        return {category: mix[category] for category in VEHICLES if category in mix}
+
+
 class Scenario(Settings):
     seed: Whole = Field(0, ge=0, lt=2**63)
     photos: Annotated[Own[Album], read_by(read_album)] | None = None
@@ -99,6 +118,7 @@ class Scenario(Settings):
     drones: Drones = cast(Any, {})
     birds: Birds = Birds()
     aircraft: Aircraft = Aircraft()
+    traffic: TrafficSettings | None = None
     rig: Rig = Rig()
 
     @model_validator(mode="before")
@@ -129,7 +149,11 @@ class Scenario(Settings):
 
     @model_serializer(mode="wrap")
     def _only_what_is_owned(self, serialize: Any) -> Any:
-        return {key: value for key, value in serialize(self).items() if value or key not in ("photos", "airframes")}
+        return {
+            key: value
+            for key, value in serialize(self).items()
+            if value or key not in ("photos", "airframes", "traffic")
+        }
 
     def for_backend(self, backend: str) -> Self:
         if self.photos and backend != "embedded":
@@ -190,6 +214,8 @@ class Scenario(Settings):
             self._check_photos()
         if self.rig.target == "drone" and not self.drones.count[1]:
             raise KeyedError(("rig", "target"), "there is no drone to follow; raise drones.count")
+        if self.rig.target == "vehicle" and not (self.traffic and self.traffic.count[1]):
+            raise KeyedError(("rig", "target"), "there is no vehicle to follow; raise traffic.count")
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
@@ -212,6 +238,8 @@ class Scenario(Settings):
             raise KeyedError(
                 ("rig", "mount"), f"a photograph is one view, so `photos` cannot be seen from a {self.rig.mount} rig"
             )
+        if self.traffic:
+            raise KeyedError(("traffic",), "a photograph has no roads that are known; write traffic: null")
         if camera is None:
             raise KeyedError(("photos",), "need an rgb camera on the rig")
         if unfed := [name for name, sensor in sensors.items() if name != camera and sensor.band != "sound"]:

@@ -1,11 +1,14 @@
 """A site: a place for the rig and the free air round it, as a stage describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter
 
+from scenarios.lanes import Roads
 from sensors.arrays import Array, Triple
+
+_HEADROOM_M = 4.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,17 @@ class Site:
     number: int
     ground_m: Triple
     heights: HeightMap
+    roads: Roads | None = None  # for a clip with traffic
+
+    def keep_out(self, by_m: float) -> HeightMap:
+        """What a flight must stay above: the scenery and the room that vehicles need, both widened."""
+        top_m = self.heights.top_m.copy()
+        if self.roads:
+            ground_m = np.vstack([self.roads.points_m, *(place.ground_m for place in self.roads.places)])
+            index = ((ground_m[:, :2] - self.heights.corner_m) // self.heights.cell_m).astype(int)
+            inside = ((index >= 0) & (index < len(top_m))).all(axis=1)
+            np.maximum.at(top_m, tuple(index[inside].T), ground_m[inside, 2] + _HEADROOM_M)
+        return replace(self.heights, top_m=top_m).widened(by_m)
 
 
 def open_ground() -> Site:

@@ -1,13 +1,17 @@
 """The actors of one clip, and how they stand at each tick."""
 
+from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
 
+from scenarios.airframes import Airframe
+from scenarios.colours import colour_name
 from scenarios.motion import Motion, States
-from scenarios.plans import ClipPlan, seed_for
+from scenarios.plans import Actor, ClipPlan, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import HeightMap
+from scenarios.vehicles import Vehicle
 from sensors.arrays import Array
 from sensors.medium import Lighting
 from simgen.actors.birds import beat_pose
@@ -31,7 +35,8 @@ class Cast:
         self.motion, self.heights, self.lighting = motion, heights, lighting
         rng = np.random.default_rng(seed_for(plan.seed, "looks"))
         self.hangar, bays = hangar(
-            *((name, own) for name, own in scenario.airframes.items() if name in scenario.drones.airframes)
+            *((name, own) for name, own in scenario.airframes.items() if name in scenario.drones.airframes),
+            traffic=plan.traffic,
         )
         self.airframes = airframes = [scenario.flyer(actor.model) for actor in plan.actors]
         self.outlines_m, self.places_m = bays.outlines_m, bays.places_m
@@ -50,6 +55,31 @@ class Cast:
         for index, airframe in enumerate(airframes):
             if airframe.category == "drone" and rng.random() < scenario.drones.repainted:
                 self.paint[index] = _any_paint(rng)
+
+        self.flyers, self.vehicles = len(airframes), motion.traffic.vehicles if motion.traffic else ()
+        if self.vehicles:
+            self._add_vehicles(bays.first)
+        night = plan.conditions.night
+        actors = [*plan.actors, *(Actor(vehicle.model, night and vehicle.driven) for vehicle in self.vehicles)]
+        colours = [colour_name(craft.colour(paint)) for craft, paint in zip(looks, self.paint, strict=False)]
+        colours += [vehicle.colour for vehicle in self.vehicles]
+        kinds: list[Airframe | Vehicle] = [*airframes, *self.vehicles]
+        self.tracks = [
+            {"track_id": number, "category": kind.category, **asdict(actor), "colour": colour, "size_m": kind.size_m}
+            | {"published_size_m": getattr(kind, "published_size_m", kind.size_m)}
+            for number, (actor, kind, colour) in enumerate(zip(actors, kinds, colours, strict=True), start=1)
+        ]
+
+    def _add_vehicles(self, first_bay: dict[str, int]) -> None:
+        vehicles = self.vehicles
+        self.size_m = np.vstack([self.size_m, *(vehicle.size_m for vehicle in vehicles)])
+        self.paint = np.vstack([self.paint, *(vehicle.paint for vehicle in vehicles)])
+        self.cross_section_m2 = np.append(self.cross_section_m2, [each.body.cross_section_m2 for each in vehicles])
+        self._first_bay = np.append(self._first_bay, [first_bay[vehicle.model] for vehicle in vehicles])
+        self.flap_hz, self._beat_phase, self.rotor_rad_s, self.blade_pass_hz, self.blade_tip_mps = (
+            np.pad(values, (0, len(vehicles)))
+            for values in (self.flap_hz, self._beat_phase, self.rotor_rad_s, self.blade_pass_hz, self.blade_tip_mps)
+        )
 
     def bays(self, times_s: Array) -> Array:
         return self._first_bay + (self.flap_hz > 0) * beat_pose(times_s[:, None], self.flap_hz, self._beat_phase)

@@ -1,4 +1,4 @@
-"""Every flyer's mesh, parked side by side in one scene that never changes.
+"""Every actor's mesh, parked side by side in one scene that never changes.
 
 Rays are moved into an actor's frame and over to its bay, so nothing is rebuilt when actors move.
 """
@@ -14,6 +14,7 @@ from scipy.spatial import HalfspaceIntersection
 
 from scenarios.airframes import AIRCRAFT, AIRFRAMES, BIRDS
 from scenarios.own_airframes import OwnAirframe
+from scenarios.vehicles import BODIES
 from sensors import jit
 from sensors.arrays import Array, Jit
 from simgen.actors.aircraft import AIRCRAFT_BUILDERS
@@ -21,6 +22,7 @@ from simgen.actors.airframes import BUILDERS
 from simgen.actors.birds import BEAT_POSES, bird
 from simgen.actors.imported import imported
 from simgen.actors.parts import Craft, Finish
+from simgen.actors.vehicles import vehicle
 from simgen.meshes import Assembly
 from simgen.tracing import mitsuba_mesh, ray
 
@@ -31,6 +33,8 @@ _OUTLINE_POINTS = 48  # the most corners that 26 planes can make
 @cache
 def crafts(model: str) -> list[Craft]:
     """One craft for a drone, and one for each pose of a bird."""
+    if model in BODIES:
+        return [vehicle(model, BODIES[model])]
     if model in BIRDS:
         return [bird(model, BIRDS[model], pose) for pose in range(BEAT_POSES)]
     return [(BUILDERS | AIRCRAFT_BUILDERS)[model]((AIRFRAMES | AIRCRAFT)[model])]
@@ -46,6 +50,7 @@ class Hangar:
     scene: Jit
     faces: Jit
     finishes: Jit
+    lamps: Jit  # the last two fields of each finish
 
     # A packet spans most of a small mesh, so Embree's traversal for coherent rays would be the slower one.
     def hit(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
@@ -72,9 +77,10 @@ def _outline(craft: Craft) -> Array:
 
 
 @lru_cache(maxsize=2)
-def hangar(*own: tuple[str, OwnAirframe]) -> tuple[Hangar, Bays]:
+def hangar(*own: tuple[str, OwnAirframe], traffic: bool = False) -> tuple[Hangar, Bays]:
     """With the user's own airframes, by name."""
     fleet = {model: crafts(model) for model in AIRFRAMES | BIRDS} | {name: [imported(each)] for name, each in own}
+    fleet |= {model: crafts(model) for model in BODIES if traffic}
     fleet |= {model: crafts(model) for model in AIRCRAFT}  # last, as float32 is coarser far out
     parked: Assembly[Finish] = Assembly()
     first_bay: dict[str, int] = {}
@@ -96,4 +102,4 @@ def hangar(*own: tuple[str, OwnAirframe]) -> tuple[Hangar, Bays]:
     with mi.variant_context(_own_variant()):
         scene = mi.load_dict({"type": "scene", "mesh": mitsuba_mesh(mesh)})
     bays = Bays(first_bay, np.array(outlines), np.array(places_m), {model: poses[0] for model, poses in fleet.items()})
-    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table)), bays
+    return Hangar(scene, jit.upload(mesh.face_table), jit.upload(table[:, :8]), jit.upload(table[:, 8:])), bays

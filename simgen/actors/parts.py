@@ -1,13 +1,15 @@
 """What airframes and birds are made of."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scenarios.airframes import Airframe
-from sensors.arrays import Triple
+from sensors.arrays import Array, Triple
 from simgen.meshes import Assembly, Shape, cylinder, lathe, sheets
 
 
@@ -19,6 +21,9 @@ class Finish(NamedTuple):
     # Rotor discs only: blades, signed by the way that they turn, and the angle that they start at.
     blades: float = 0
     phase_rad: float = 0
+    # A vehicle's lamps only: their luminance when its lights are on, and what braking adds.
+    night_nits: float = 0
+    brake_nits: float = 0
 
 
 PAINT = Finish((1, 1, 1), 7, 0.7, painted=True)
@@ -45,12 +50,25 @@ class Light(NamedTuple):
 
 @dataclass
 class Craft:
-    """A flyer's looks, centred on its box, with its nose on +x."""
+    """An actor's looks, centred on its box, with its nose on +x."""
 
     paints: tuple[Triple, ...]
     body: Assembly[Finish] = field(default_factory=Assembly)
     rotors: Assembly[Finish] = field(default_factory=Assembly)
     lights: list[Light] = field(default_factory=list)
+
+    def colour(self, paint: Array) -> Array:
+        """The reflectance of the largest finish that takes the paint, or of the largest of all if none does."""
+        largest = self._largest_finish
+        return np.multiply(largest.colour, paint if largest.painted else 1)
+
+    @cached_property
+    def _largest_finish(self) -> Finish:
+        areas: dict[Finish, float] = defaultdict(float)
+        for shape, finish in self.body.parts:
+            a, b, c = shape.vertices[shape.faces].swapaxes(0, 1)
+            areas[finish] += np.linalg.norm(np.cross(b - a, c - a), axis=1).sum()
+        return max(areas, key=lambda finish: (finish.painted, areas[finish]))
 
     def add_motors(
         self, airframe: Airframe, radius_m: float, bottom_m: float, top_m: float, finish: Finish = MOTOR

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from scenarios.motion import Motion, plan_motion
 from scenarios.plans import ClipPlan, as_drawn, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
+from scenarios.traffic import by_the_road
 from sensors.arrays import Array
 from sensors.audio.settings import AudioSettings
 from sensors.calibration import Pinhole
@@ -35,10 +37,17 @@ from simgen.store.writer import write_shard
 
 def find_room(scenario: Scenario, plan: ClipPlan, stage: Stage) -> tuple[Site, Motion]:
     reach_m = 1.3 * max(scenario.drones.distances_m[1], 60) + scenario.rig.reach_m
+
+    def planned(number: int) -> tuple[Site, Motion]:
+        site = stage.site(number, reach_m)
+        if site.roads and scenario.rig.mount != "airborne":
+            site = by_the_road(site)
+        return site, plan_motion(scenario, plan, site)
+
     for number in plan.sites[:-1]:
         with suppress(NoRoomError):
-            return (site := stage.site(number, reach_m)), plan_motion(scenario, plan, site)
-    return (site := stage.site(plan.sites[-1], reach_m)), plan_motion(scenario, plan, site)
+            return planned(number)
+    return planned(plan.sites[-1])
 
 
 def _model_class(scenario: Scenario, kind: str) -> Any:
@@ -59,6 +68,11 @@ class Recording:
         with self.stopwatch("site and flights"):
             self.site, self.motion = find_room(scenario, plan, stage)
 
+    @cached_property
+    def cast(self) -> Cast:
+        with self.stopwatch("sensor set-up"):
+            return Cast(self.scenario, self.plan, self.motion, self.site.heights, self.weather.lighting)
+
     def write(self, path: Path, backend: str, on_frame: Callable[[], None] = lambda: None) -> None:
         with self.stopwatch("compress and write"), write_shard(path) as shard:
             shard.describe(**self._descriptions(backend))
@@ -72,7 +86,8 @@ class Recording:
         with timed("sensor set-up"):
             seeing = {name: sensor for name, sensor in self.sensors.items() if sensor.settings.band != "sound"}
             lighting = self.stage.mount(seeing, scenario.rate_hz) if seeing else self.weather.lighting
-            cast = Cast(scenario, plan, self.motion, self.site.heights, lighting)
+            cast = self.cast
+            cast.lighting = lighting
             tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in seeing.items()}
             models = {
                 name: _model_class(scenario, s.kind)(
@@ -129,15 +144,10 @@ class Recording:
 
     def _descriptions(self, backend: str) -> dict[str, Any]:
         plan, scenario = self.plan, self.scenario
-        clip = {key: value for key, value in asdict(plan).items() if key not in ("sites", "actors")}
+        clip = {key: value for key, value in asdict(plan).items() if key not in ("sites", "actors", "traffic")}
         clip |= {"site": self.site.number, "frames": scenario.frames, "rate_hz": scenario.rate_hz}
         clip |= {"backend": backend, "simgen_version": simgen.__version__}
         clip |= {"target_track_id": None if self.motion.target is None else self.motion.target + 1}
-        tracks = [
-            {"track_id": number, "category": (flyer := scenario.flyer(actor.model)).category, **asdict(actor)}
-            | {"size_m": flyer.size_m, "published_size_m": flyer.published_size_m}
-            for number, actor in enumerate(plan.actors, start=1)
-        ]
         sensors = {
             name: {
                 "settings": settings.model_dump(),
@@ -147,4 +157,4 @@ class Recording:
             | ({"intrinsics": grid.intrinsics.tolist()} if isinstance(grid, Pinhole) else {})
             for name, (settings, grid) in self.sensors.items()
         }
-        return {"scenario": self._described, "clip": clip, "tracks": tracks, "sensors": sensors}
+        return {"scenario": self._described, "clip": clip, "tracks": self.cast.tracks, "sensors": sensors}

@@ -21,7 +21,7 @@ _SNOWY = 0.5
 
 def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Scene:
     motion, times_s = cast.motion, np.arange(0, duration_s + 3 * _STEP_S, _STEP_S)
-    poses, velocity = motion.at(times_s)
+    poses, velocity = motion.flying(times_s)
     air_velocity = velocity - flight.gusting(motion.wind_mps, poses[..., :3, 3], times_s[:, None])
     thrust = flight.thrust_mps2(np.gradient(velocity, times_s, axis=0), air_velocity, motion.drag_per_m[:, None])
     flyers = []

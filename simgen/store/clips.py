@@ -33,9 +33,11 @@ class _OpenClip:
         return shard
 
     @cached_property
-    def tracks(self) -> list[tuple[int, str, str, Any, bool]]:
+    def tracks(self) -> list[tuple[int, str, str, Any, bool, str]]:
         tracks = self.shard.describe("tracks")
-        return [(t["track_id"], t["category"], t["model"], np.array(t["size_m"]), t["lights"]) for t in tracks]
+        return [
+            (t["track_id"], t["category"], t["model"], np.array(t["size_m"]), t["lights"], t["colour"]) for t in tracks
+        ]
 
     @cached_property
     def sensors(self) -> dict[str, tuple[SensorSettings, Grid]]:
@@ -73,8 +75,10 @@ class Frame(Mapping[str, Any]):
             strict=True,
         )
         return [
-            ObjectLabel(track_id, category, model, size_m.copy(), lights, *state)
-            for (track_id, category, model, size_m, lights), state in zip(self.clip._opened.tracks, states, strict=True)
+            ObjectLabel(track_id, category, model, size_m.copy(), lights, colour, *state)
+            for (track_id, category, model, size_m, lights, colour), state in zip(
+                self.clip._opened.tracks, states, strict=True
+            )
         ]
 
     @property

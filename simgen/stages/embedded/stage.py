@@ -21,7 +21,7 @@ class EmbeddedStage:
     """Keeps the last town, since clips come town by town. For an airborne rig that is a layout for each split."""
 
     def __init__(self, server: str | None = None) -> None:
-        self.built: dict[tuple[str, int, bool], Scenery] = {}
+        self.built: dict[tuple[str, int, bool, bool], Scenery] = {}
         self.plates: dict[str, Plates] = {}
 
     def check_towns(self, towns: Iterable[str]) -> None:
@@ -33,9 +33,9 @@ class EmbeddedStage:
         self.plan, self.weather = plan, weather
         self.plates.clear()
         leafless = plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER or plan.conditions.air_temperature_c < 0
-        self.key = plan.town, plan.town_seed, leafless
+        self.key = plan.town, plan.town_seed, leafless, plan.traffic
         if self.key not in self.built:
-            alike = [key for key in self.built if key[::2] == self.key[::2]]
+            alike = [key for key in self.built if (key[0], key[2:]) == (plan.town, self.key[2:])]
             self.built = {key: self.built[key] for key in alike[1 - len(SPLITS) :]}
             self.built[self.key] = Scenery(build_town(*self.key))
 
@@ -45,7 +45,7 @@ class EmbeddedStage:
 
     def site(self, number: int, reach_m: float) -> Site:
         ground_m = self.scenery.sites_m[number]
-        return Site(number, tuple(ground_m.tolist()), self.scenery.survey(ground_m, reach_m))
+        return Site(number, tuple(ground_m.tolist()), self.scenery.survey(ground_m, reach_m), self.scenery.town.roads)
 
     def mount(self, sensors: Mapping[str, Mounted], rate_hz: float) -> Lighting:
         self.sensors = sensors

@@ -8,9 +8,11 @@ from simgen.stages.embedded.towns.town import Town
 LAYOUTS = {"Town01": river_town, "Town03": city, "Town07": farmland, "Town10HD": waterfront}
 
 
-def build_town(name: str, seed: int, winter: bool) -> Town:
-    """The season changes the trees and nothing else."""
-    town = Town(seed, winter)
+def build_town(name: str, seed: int, winter: bool, traffic: bool = False) -> Town:
+    """The season changes the trees and nothing else. Traffic takes the place of the town's own cars."""
+    town = Town(seed, winter, traffic)
     LAYOUTS[name](town)
     raise_poles(town)
+    if traffic:
+        town.open_roads()
     return town

@@ -1,17 +1,21 @@
 """Town07: rolling fields, hedges, farms and forest."""
 
+from itertools import pairwise, product
+
 import numpy as np
 
+from scenarios.lanes import Place, Street, evenly, leftward
 from sensors import frames
 from sensors.arrays import Array
 from simgen.meshes import sheets
 from simgen.stages.embedded.materials import ASPHALT, GRAVEL, TIMBER, Material, Pattern
 from simgen.stages.embedded.towns import buildings, props
-from simgen.stages.embedded.towns.land import Land, from_field_coordinates, hills, swell
+from simgen.stages.embedded.towns.land import FIELD_M, Land, field_coordinates, from_field_coordinates, hills, swell
 from simgen.stages.embedded.towns.town import Town, pick
 
 _LANE = ASPHALT._replace(pattern=Pattern.LANE, half_width_m=3.1, colour=(0.15, 0.148, 0.145))
 _FIELDS = (3, 4)  # out from the centre, along x and y
+_SETBACK_M = 10.0
 
 
 class _Boundary:
@@ -49,14 +53,36 @@ def _farm(town: Town, road: _Boundary, index: int, side: int) -> None:
         town.plant(["oak", "birch", "spruce", "lime"], place)
 
 
+def _streets(land: Land, axis: int, line: int, stops: list[float]) -> None:
+    """A road's stretches between its ends and its crossings, with places to park on both verges."""
+    for start, end in pairwise(stops):
+        centre_m = _Boundary(land, axis, line, start, end).beside(0) + (0, 0, 0.09)
+        land.town.streets.append(Street(centre_m, (1.5,), _SETBACK_M))
+        for way in (1, -1):
+            line_m = evenly(centre_m[::way], _SETBACK_M + 8)
+            verge_m = land.on_ground(line_m - 3.95 * leftward(np.gradient(line_m, axis=0))) + (0, 0, 0.05)
+            land.town.places += map(Place, verge_m[::7], frames.unit(np.gradient(verge_m, axis=0))[::7])
+
+
+def _in_the_way(town: Town, points_m: Array, axis: int) -> Array:
+    """Of points beside a road, those where traffic may cross it."""
+    across = field_coordinates(points_m[:, 0], points_m[:, 1])[1 - axis]
+    return town.traffic & (np.abs(across[:, None] - (-2, -1, 1, 2)).min(axis=1) * FIELD_M[1 - axis] < _SETBACK_M)
+
+
 def _road(town: Town, road: _Boundary, axis: int) -> None:
     rng = town.rng
     road.surface(GRAVEL, 3.9, 0.05 + 0.005 * axis)
     road.surface(_LANE, 3.1, 0.08 + 0.02 * axis)
-    props.power_line(town, road.beside(5.6)[4::13])
+    poles = road.beside(5.6)[4::13]
+    props.power_line(town, poles[~_in_the_way(town, poles, axis)])
     verge = road.beside(-6.2)
     for start in range(3, len(verge) - 35, 35):
-        props.fence(town, verge[start : start + 22], TIMBER)
+        posts = verge[start : start + 22]
+        gaps = np.flatnonzero(_in_the_way(town, posts, axis))
+        for run in (posts[: gaps[0]], posts[gaps[-1] + 1 :]) if len(gaps) else (posts,):
+            if len(run) > 1:
+                props.fence(town, run, TIMBER)
         if rng.random() < 0.42:
             _farm(town, road, start + 9, pick(rng, (-1, 1)))
     for point in np.vstack([road.beside(5.2), verge]):
@@ -68,11 +94,12 @@ def farmland(town: Town) -> None:
     rng = town.rng
     rolling, far = swell(rng, 620, 2), hills(rng, 330, 75)
     land = Land(town, lambda x, y: 7 * rolling(x, y) + far(x, y), 8)
+    roads = {}
     for axis in (0, 1):
         reach, lines = _FIELDS[1 - axis], range(-_FIELDS[axis], _FIELDS[axis] + 1)
-        roads = (int(rng.integers(-2, 0)), int(rng.integers(1, 3)))
+        roads[axis] = (int(rng.integers(-2, 0)), int(rng.integers(1, 3)))
         for line in lines:
-            if line in roads:
+            if line in roads[axis]:
                 _road(town, _Boundary(land, axis, line, -reach - 0.7, reach + 0.7), axis)
                 continue
             for start in range(-reach, reach):
@@ -89,6 +116,8 @@ def farmland(town: Town) -> None:
                 )
                 for point in hedge[::step]:
                     town.plant(kinds, point + (*rng.normal(0, 0.4, 2), 0), 1.15)
+    for axis, which in product((0, 1), repeat=2) if town.traffic else ():
+        _streets(land, axis, roads[axis][which], [-_FIELDS[1 - axis] - 0.7, *roads[1 - axis], _FIELDS[1 - axis] + 0.7])
     for u in range(-_FIELDS[0], _FIELDS[0]):
         for v in range(-_FIELDS[1], _FIELDS[1]):
             inside, use = (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenarios.lanes import Place, grid_streets
 from sensors import frames
 from sensors.arrays import Array, Triple
 from sensors.surfaces import Surface
@@ -98,6 +99,7 @@ class Streets:
         half_m, road = self.half_m, ASPHALT._replace(pattern=Pattern.STREET, half_width_m=self.half_m)
         junctions = np.stack(np.meshgrid(self.xs, self.ys, indexing="ij"), axis=-1)
         self.town.fixed.add(ASPHALT, boxes(np.insert(junctions, 2, -0.25, axis=-1), (2 * half_m, 2 * half_m, 0.5)))
+        self.town.streets += grid_streets(self.xs, self.ys, half_m)
         # From the outermost streets a rig would face open country.
         self.town.spots += [(x, y, 0) for x, y in junctions[1:-1, 1:-1].reshape(-1, 2)]
         for first, second in ((junctions[:-1], junctions[1:]), (junctions[:, :-1], junctions[:, 1:])):
@@ -134,6 +136,7 @@ class Streets:
                 if np.abs(lamps - along_m).min() > 3.5 and rng.random() < 0.85:
                     town.plant(kind, side.at(along_m, 1.1), 0.85)
         for along_m in side.every(6.2, 12):
+            town.places.append(Place(side.at(along_m, -1.15, 0), np.append(-side.along, 0)))
             if rng.random() < 0.33:
                 props.park(town, side.at(along_m, -1.15, 0), side.yaw_deg + 180)
         town.place(
@@ -230,6 +233,8 @@ def car_park(town: Town, plot: Plot) -> None:
             WHITE_PAINT._replace(surface=Surface.ASPHALT),
             boxes([front.at(x + 1.35, inward_m) for x in bays], (0.12, 5, 0.03)),
         )
+        for bay, along_m in enumerate(bays):
+            town.places.append(Place(front.at(along_m, inward_m), np.array([0, (-1.0) ** (bay // 2), 0])))
         for along_m in bays[rng.random(len(bays)) < 0.4]:
             props.park(town, front.at(along_m, inward_m), pick(rng, (90, -90)))
         props.street_lamp(town, front.at(rng.uniform(0.2, 0.8) * front.length_m, inward_m + 3.2), 90, props.WHITE_LED)
