@@ -207,7 +207,9 @@ def _goes_by(actor: Actor, clearly: Array, arguably: Array) -> Verdict:
             clear.append(Span(span.first + int(before[-1]), span.first + int(after[0]), span.other))
     ahead_m, reach_m = actor.ahead_m, actor.touching_m + 2
     draws_level = _at_both_ends((ahead_m[:-1] > -reach_m) & (ahead_m[1:] < np.minimum(reach_m, ahead_m[:-1])))
-    return Verdict(clear, actor.others & arguably & draws_level & (actor.aside_m < 20) & (actor.speed_mps > _CREEPING_MPS))
+    return Verdict(
+        clear, actor.others & arguably & draws_level & (actor.aside_m < 20) & (actor.speed_mps > _CREEPING_MPS)
+    )
 
 
 def _overtakes(actor: Actor) -> Verdict:

@@ -40,5 +40,8 @@ class Look(NamedTuple):
 
     def might_mean(self, described: Sequence[Mapping[str, Any]]) -> Array:
         return np.array(
-            [_alike(self.category, e["category"]) and _alike(self.colour or e["colour"], e["colour"]) for e in described]
+            [
+                _alike(self.category, e["category"]) and _alike(self.colour or e["colour"], e["colour"])
+                for e in described
+            ]
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from sensors.arrays import Array
 
-ROAD_CATEGORIES = ("car", "truck", "bus", "van", "freight_car")
+ROAD_CATEGORIES = ("car", "truck", "bus", "van", "freight_car")  # as in `scenarios`, which this package cannot import
 _SAMPLE_HZ = 5.0  # manoeuvres take seconds, so more frames would only cost memory
 _LEAST_VISIBLE, _LEAST_PX, _LEAST_CONTRAST = 0.4, 6, 1.0
 _BLINK_S = 0.7  # the eye follows an object behind a pole or a tree for this long

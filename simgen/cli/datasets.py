@@ -8,6 +8,7 @@ import click
 
 import simgen
 from scenarios.errors import RunError
+from simgen.cli.expressions import expression_figures, expression_lines, list_expressions
 from simgen.cli.words import bytes_in_words, counted, tally
 
 _folder = click.argument("folder", metavar="DIR", type=Path)
@@ -16,16 +17,19 @@ _folder = click.argument("folder", metavar="DIR", type=Path)
 @click.command()
 @_folder
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def info(folder: Path, as_json: bool) -> None:
+@click.option("--expressions", "listed", is_flag=True, help="List its referring expressions instead.")
+def info(folder: Path, as_json: bool, listed: bool) -> None:
     """Say what the dataset in DIR holds."""
     dataset = simgen.open_dataset(folder)
+    if listed:
+        return list_expressions(dataset, as_json)
     groups = {f"{key}s": Counter(getattr(clip, key) for clip in dataset) for key in ("split", "town", "weather")}
     sensors = dataset.sensors
     frames, size = sum(map(len, dataset)), sum(clip.path.stat().st_size for clip in dataset)
     if as_json:
         totals = {"clips": len(dataset), "frames": frames, "bytes": size, "missing": dataset.missing}
         rest = {"backend": dataset.backend, "sensors": sensors, "scenario": dataset.scenario}
-        click.echo(json.dumps(totals | groups | rest, indent=2))
+        click.echo(json.dumps(totals | groups | expression_figures(dataset) | rest, indent=2))
         return
     missing = f" ({len(dataset.missing):,} more are missing; `simgen generate` makes them)" * bool(dataset.missing)
     lines = {
@@ -35,7 +39,8 @@ def info(folder: Path, as_json: bool) -> None:
         "back end": dataset.backend,
         "sensors": ", ".join(name if name == kind else f"{name} ({kind})" for name, kind in sensors.items()),
     }
-    for name, text in (lines | {name: tally(counts) for name, counts in groups.items()}).items():
+    lines |= {name: tally(counts) for name, counts in groups.items()}
+    for name, text in (lines | expression_lines(dataset)).items():
         click.echo(f"{name:<9} {text}")
 
 

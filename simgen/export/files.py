@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -47,6 +48,14 @@ def save_picture(
     path = folder / (stem + (suffix or picture.suffix))
     path.write_bytes(picture.data)
     return path
+
+
+def share_file(source: Path, target: Path) -> None:
+    """The targets of a clip have the same pictures, which take their space once where there are hard links."""
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)
 
 
 def sightings(frame: Frame, sensor: str) -> list[tuple[ObjectLabel, float, tuple[int, int, int, int]]]:

@@ -1,6 +1,5 @@
 """Sequences of one drone each, for the formats of single-object tracking."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import numpy as np
 from scenarios.errors import InputError
 from sensors.arrays import Array
 from sensors.calibration import Pinhole
-from simgen.export.files import save_picture
+from simgen.export.files import save_picture, share_file
 from simgen.export.job import Job
 from simgen.store.clips import Clip
 from simgen.store.selection import levels_of
@@ -51,7 +50,7 @@ def targets(job: Job, digits: int) -> Iterator[Target]:
                 if stems:
                     first = save_picture(job, frame[sensor], *stems[0], ".jpg")
                     for folder, stem in stems[1:]:
-                        _share(first, folder / f"{stem}.jpg")
+                        share_file(first, folder / f"{stem}.jpg")
         for target in chain(*by_sensor.values()):
             names[clip.split].append(target.folder.name)
             yield target
@@ -70,11 +69,3 @@ def _targets(job: Job, clip: Clip, sensor: str) -> Iterator[Target]:
         if track["category"] == "drone" and wanted[:, column].any() and start < len(clip) - 1:
             folder = job.subfolder(clip.split, f"{clip.id}-{sensor}-{track['track_id']}")
             yield Target(clip, sensor, clip[0][sensor].grid, folder, start, boxes[start:, column])
-
-
-def _share(source: Path, target: Path) -> None:
-    """The drones of a clip have the same pictures, which take their space once where there are hard links."""
-    try:
-        target.hardlink_to(source)
-    except OSError:
-        shutil.copyfile(source, target)

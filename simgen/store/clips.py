@@ -9,13 +9,14 @@ from typing import Any, overload
 
 import numpy as np
 
+from annotate.expressions import Expression
 from annotate.objects import ObjectLabel
 from scenarios.airframes import VEHICLES
 from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import Grid
 from sensors.kinds import KINDS, reading_class
-from sensors.settings import SensorSettings
+from sensors.settings import CameraSettings, SensorSettings
 from simgen.store.shard import FOREIGN, Shard, ShardError
 
 _OPEN_SHARDS = 128
@@ -161,6 +162,17 @@ class Clip(Sequence[Frame]):
     def details(self) -> dict[str, Any]:
         """The clip's seed, site, rate, back end and the conditions that were drawn from its weather."""
         return self._opened.shard.describe("clip")
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """Generated sentences that each pick out one object by its motion; none unless the scenario asks for them."""
+        shard = self._opened.shard
+        return [Expression(**each) for each in shard.describe("expressions")] if shard.has("expressions") else []
+
+    @property
+    def expression_camera(self) -> str | None:
+        """The camera that expressions are about: the rig's first, whatever the filters."""
+        return next((name for name, (s, _) in self._opened.sensors.items() if isinstance(s, CameraSettings)), None)
 
     def stacked(self, table: str) -> Array:
         """A small table of the shard that has as many rows in every frame, as (frames, rows)."""

@@ -87,6 +87,9 @@ class Shard:
         except (OSError, KeyError, RuntimeError, ValueError) as error:
             raise self._damaged(error) from None
 
+    def has(self, description: str) -> bool:
+        return description in self.file.attrs
+
     def belongs_to(self, dataset: int) -> bool:
         """Shards of different datasets have the same names, so a copy can put one in the wrong place."""
         return self.describe("clip")["id"] == self.path.stem and fingerprint(self.describe("scenario")) == dataset

@@ -7,6 +7,7 @@ from simgen.store.clips import Clip, Frame
 from simgen.store.dataset import Dataset
 from simgen.store.sound import arrays_of
 from simgen.views.drawing import tiled
+from simgen.views.expressions import expression_panel
 from simgen.views.panels import label_panel, sensor_panel
 from simgen.views.pictures import PICTURES
 
@@ -53,4 +54,6 @@ def draw_frame(frame: Frame, panel_width: int = 960, columns: int = 2) -> Array:
         *(sensor_panel(frame, name, panel_width) for name in panelled(frame.clip)),
         label_panel(frame, panel_width),
     ]
+    if frame.clip.expression_camera in frame.clip.sensors and frame.clip.expressions:
+        panels.insert(-1, expression_panel(frame, panel_width))
     return tiled(panels, min(columns, len(panels)))

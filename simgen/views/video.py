@@ -8,18 +8,24 @@ from pathlib import Path
 import av
 import numpy as np
 
+from annotate.expressions import Expression
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip
 from simgen.store.sound import arrays_of, sound_of
+from simgen.views.expressions import expression_panel
 from simgen.views.mp4 import new_mp4
 from simgen.views.preview import draw_frame, panelled
 
 _AAC_RATE_HZ, _PEAK = 48_000, 0.7
 
 
-def save_video(path: Path, clip: Clip, rate_hz: float, panel_width: int) -> None:
+def save_video(path: Path, clip: Clip, rate_hz: float, panel_width: int, expression: Expression | None = None) -> None:
+    """With an expression, the video shows just that and its target."""
     columns = 2 if len(panelled(clip)) < 4 else 3
-    sheets = (draw_frame(frame, panel_width, columns) for frame in progress_bar("drawing", "frame", clip))
+    sheets = (
+        expression_panel(frame, panel_width, [expression]) if expression else draw_frame(frame, panel_width, columns)
+        for frame in progress_bar("drawing", "frame", clip)
+    )
     first = next(sheets)
     with new_mp4(path, rate_hz, first) as video:
         track = video.container.add_stream("aac", _AAC_RATE_HZ, layout="stereo") if arrays_of(clip) else None

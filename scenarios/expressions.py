@@ -1,0 +1,9 @@
+"""The settings of a scenario's referring expressions."""
+
+from pydantic import Field
+
+from sensors.settings import Settings, Whole
+
+
+class Expressions(Settings):
+    count: Whole = Field(4, ge=1, le=64)  # at most, in each clip
