@@ -84,7 +84,8 @@ def report(title, overrides, frames_a_clip, commands, scratch):
 
 
 if __name__ == "__main__":
-    exports = {name: f"export --format {name} --out OUT" for name in FORMATS if name != "wav"}  # no rig here listens
+    unfed = ("wav", "more-uav")  # no rig here listens, and no scenario has expressions
+    exports = {name: f"export --format {name} --out OUT" for name in FORMATS if name not in unfed}
     whole = ["preview --out OUT.png", "report --out OUT.html", *exports.values()]
     one_clip = ["preview --width 160 --sensor rgb --out OUT.mp4", "view --save OUT.rrd"]
     with tempfile.TemporaryDirectory() as name:

@@ -15,6 +15,7 @@ from pydantic import (
 
 from scenarios.airframes import AIRFRAMES, FLYERS, PAPER_AIRFRAMES, VEHICLES, Airframe
 from scenarios.errors import InputError
+from scenarios.expressions import Expressions
 from scenarios.fields import CountSpan, EachOnce, KeyedError, Span, as_list, known_name, one_or_many, validated, within
 from scenarios.files import Own, read_by
 from scenarios.own_airframes import OwnAirframe
@@ -26,7 +27,7 @@ from scenarios.photos import Album, read_album
 from scenarios.rigs import Name, Rig
 from scenarios.weathers import WEATHERS, Weather
 from sensors.calibration import Grid
-from sensors.settings import AnyCase, SensorSettings, Settings, Whole
+from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, Whole
 
 TOWNS = ("Town01", "Town03", "Town07", "Town10HD")
 MAX_CLIPS, MAX_OWN_AIRFRAMES = 100_000, 32
@@ -120,6 +121,7 @@ class Scenario(Settings):
     aircraft: Aircraft = Aircraft()
     traffic: TrafficSettings | None = None
     rig: Rig = Rig()
+    expressions: Expressions | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -152,7 +154,7 @@ class Scenario(Settings):
         return {
             key: value
             for key, value in serialize(self).items()
-            if value or key not in ("photos", "airframes", "traffic")
+            if value or key not in ("photos", "airframes", "expressions", "traffic")
         }
 
     def for_backend(self, backend: str) -> Self:
@@ -216,6 +218,8 @@ class Scenario(Settings):
             raise KeyedError(("rig", "target"), "there is no drone to follow; raise drones.count")
         if self.rig.target == "vehicle" and not (self.traffic and self.traffic.count[1]):
             raise KeyedError(("rig", "target"), "there is no vehicle to follow; raise traffic.count")
+        if self.expressions and not isinstance(self.rig.sensors[self.rig.lead], CameraSettings):
+            raise KeyedError(("expressions",), "are about what a camera shows; add one to rig.sensors")
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")

@@ -64,23 +64,36 @@ def _or_airframe(command: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--width", type=click.IntRange(160, 1920), metavar="PX", help="Of a panel.  [default: 960; 640 in a video]"
 )
+@click.option("--expression", type=int, metavar="N", help="Show just this sentence of the clip, and its target.")
 @_or_airframe
 @selected_dataset
-def preview(dataset: "Dataset", out: Path, clip_name: str | None, frame_number: int | None, width: int | None) -> None:
+def preview(
+    dataset: "Dataset",
+    out: Path,
+    clip_name: str | None,
+    frame_number: int | None,
+    width: int | None,
+    expression: int | None,
+) -> None:
     """Draw a frame (.png, .jpg) or a clip (.mp4) in all its sensors, with labels."""
     from simgen.views.drawing import save_picture
+    from simgen.views.expressions import expression_of, expression_panel, expression_sheet
     from simgen.views.preview import choose_frame, draw_frame
 
     frame = choose_frame(dataset, clip_name, frame_number)
-    if out.suffix.lower() != ".mp4":
-        save_picture(out, draw_frame(frame, width or 960))
+    said = None if expression is None else expression_of(frame.clip, expression)
+    if out.suffix.lower() != ".mp4" and said and frame_number is None:
+        save_picture(out, expression_sheet(frame.clip, said, width or 640))
+        click.echo(f"{out} shows {frame.clip.id}: {said.text}")
+    elif out.suffix.lower() != ".mp4":
+        save_picture(out, expression_panel(frame, width or 960, [said]) if said else draw_frame(frame, width or 960))
         click.echo(f"{out} shows frame {frame.index} of {frame.clip.id}")
     elif frame_number is not None:
         raise InputError("a video shows a whole clip; leave out --frame, or give a name that ends in .png")
     else:
         from simgen.views.video import save_video
 
-        save_video(out, frame.clip, dataset.rate_hz, width or 640)
+        save_video(out, frame.clip, dataset.rate_hz, width or 640, said)
         click.echo(f"{out} shows {counted(len(frame.clip), 'frame')} of {frame.clip.id}")
 
 

@@ -21,6 +21,7 @@ FORMATS = {
     "mot": Format("mot", ("camera",), ("camera",), sequences=True),
     "got10k": Format("got10k", ("camera",), ("camera",), sequences=True),
     "anti-uav": Format("anti_uav", ("camera",), ("ir",), sequences=True),
+    "more-uav": Format("more_uav", ("camera",), ("camera",), sequences=True),
     "kitti": Format("kitti", ("camera", "lidar"), ("camera", "lidar")),
     "nuscenes": Format("nuscenes", ("camera", "lidar", "radar"), sequences=True),
     "mcap": Format("mcap", ("camera", "lidar", "radar"), sequences=True),

@@ -28,6 +28,7 @@ from simgen.actors.tracer import ActorsInView, Tracer
 from simgen.controllers.coordinates import CoordinateController
 from simgen.controllers.frame import FrameController
 from simgen.controllers.weather import WeatherController
+from simgen.running.narrator import Narrator
 from simgen.running.sound import check_above_ground, sound_scene
 from simgen.running.stopwatch import Stopwatch
 from simgen.stages.interface import Mounted, Stage, Tick
@@ -75,10 +76,17 @@ class Recording:
 
     def write(self, path: Path, backend: str, on_frame: Callable[[], None] = lambda: None) -> None:
         with self.stopwatch("compress and write"), write_shard(path) as shard:
-            shard.describe(**self._descriptions(backend))
+            shard.describe(**(described := self._descriptions(backend)))
+            narrator = Narrator(self.scenario, self.plan, described["tracks"]) if self.scenario.expressions else None
             for frame in self.frames():
                 shard.append(frame)
+                if narrator:
+                    with self.stopwatch("expressions"):
+                        narrator.see(frame)
                 on_frame()
+            if narrator:
+                with self.stopwatch("expressions"):
+                    shard.describe(expressions=narrator.expressions())
 
     def frames(self) -> Iterator[dict[str, Array]]:
         """Each frame's rows, by table."""

@@ -106,7 +106,7 @@ def test_an_edited_name_cannot_lead_out_of_the_folder(mixed, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "more-uav"])  # which needs expressions
 def test_every_format_shows_progress_closes_its_shards_and_records_its_filters(mixed, tmp_path, monkeypatch, name):
     if not any(kind in FORMATS[name].takes for kind in ("camera", "lidar")):
         pytest.skip("the rig has no sensor for it")
