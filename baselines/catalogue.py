@@ -21,6 +21,7 @@ MODELS = {
     "kalman": "baselines.trajectory.kalman:Kalman",
     "lstm": "baselines.trajectory.networks:Lstm",
     "uavstrajectory": "baselines.trajectory.networks:UavsTrajectory",
+    "ua-cmdet": "baselines.vehicles.ua_cmdet:UaCmdet",
 }
 TASKS = {
     "detection": "baselines.pose.metrics:DETECTION",
@@ -30,6 +31,7 @@ TASKS = {
     "sot": "baselines.tracking.single_metrics:SOT",
     "mot": "baselines.tracking.multiple_metrics:MOT",
     "trajectory": "baselines.trajectory.metrics:TRAJECTORY",
+    "oriented": "baselines.vehicles.metrics:ORIENTED",
 }
 
 

@@ -10,7 +10,8 @@ import simgen
 from baselines.catalogue import MODELS, look_up
 
 FEW_CLIPS = {"towns": "Town01", "weathers": "clear_day"}
-PRESETS = {"tame": "mmaud", "tame-phase": "mmaud", "drone-or-not": "drone-or-not"}  # the others take `uav-mm3d`
+# The others take `uav-mm3d`.
+PRESETS = {"tame": "mmaud", "tame-phase": "mmaud", "drone-or-not": "drone-or-not", "ua-cmdet": "drone-vehicle"}
 # Downloads, the loader's workers and the flights that are planned for a trajectory model are not what is tried here.
 BRIEF = {"max_steps": 1, "val_frames": 2, "pretrained": False, "workers": 0, "planned_clips": 4}
 

@@ -1,0 +1,1 @@
+"""Vehicles from above, in oriented boxes: UA-CMDet."""
