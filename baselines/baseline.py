@@ -81,6 +81,9 @@ class Baseline(nn.Module):
     def predict_files(self, inputs: Sequence[Path], draw: Path | None) -> Iterator[Row]:
         raise InputError("this model reads datasets only; give the folder of one")
 
+    def find(self, sentence: str, video: Path, draw: Path | None) -> Iterator[Row]:
+        raise InputError("this model takes no --sentence; track-ground does")
+
     def draw(self, frames: Sequence[Frame], rows: Sequence[Row]) -> Array:
         """One RGB picture of some of the predictions, beside the truth."""
         raise NotImplementedError

@@ -21,6 +21,8 @@ MODELS = {
     "kalman": "baselines.trajectory.kalman:Kalman",
     "lstm": "baselines.trajectory.networks:Lstm",
     "uavstrajectory": "baselines.trajectory.networks:UavsTrajectory",
+    "more-ground": "baselines.grounding.more:MoreGround",
+    "track-ground": "baselines.grounding.track:TrackGround",
     "ua-cmdet": "baselines.vehicles.ua_cmdet:UaCmdet",
 }
 TASKS = {
@@ -31,6 +33,7 @@ TASKS = {
     "sot": "baselines.tracking.single_metrics:SOT",
     "mot": "baselines.tracking.multiple_metrics:MOT",
     "trajectory": "baselines.trajectory.metrics:TRAJECTORY",
+    "grounding": "baselines.grounding.metrics:GROUNDING",
     "oriented": "baselines.vehicles.metrics:ORIENTED",
 }
 
@@ -45,5 +48,7 @@ def look_up(name: str, table: dict[str, str], what: str) -> tuple[str, Any]:
 
 def require_extra() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if missing := [name for name in ("torch", "lightning", "timm", "safetensors") if not find_spec(name)]:
+    if missing := [
+        name for name in ("torch", "lightning", "timm", "safetensors", "transformers") if not find_spec(name)
+    ]:
         raise InputError(f"this needs {missing[0]}; in simgen's folder, run: pip install '.[train]'")

@@ -62,6 +62,7 @@ def evaluate(as_json: bool, **options: Any) -> None:
 @click.option("--out", required=True, type=Path, metavar="FILE.json")
 @click.option("--split", type=_SPLITS, default="all", show_default=True, help="Of a dataset.")
 @click.option("--draw", type=Path, metavar="DIR", help="Also draw the predictions, into this new folder.")
+@click.option("--sentence", metavar="TEXT", help="For a grounding model: what to find in one video.")
 @_device
 def predict(out: Path, **options: Any) -> None:
     """Write what a trained RUN finds in a dataset, or in pictures, videos and folders of them."""

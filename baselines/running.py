@@ -34,15 +34,19 @@ def predict(
     draw: Folder | None = None,
     device: str = "auto",
     progress: bool = True,
+    sentence: str | None = None,
 ) -> list[Row]:
     """`inputs` are one dataset, or files of the kinds that the model reads and folders of them."""
     paths = [Path(path).expanduser() for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"no file or folder {absent[0]}")
+    if sentence is not None and (len(paths) != 1 or paths[0].is_dir()):
+        raise InputError("--sentence is about one video; a dataset has its own sentences")
     model = load_run(Path(run).expanduser(), choose_device(device))
     if not any((path / MANIFEST).is_file() for path in paths):
         with inference(model.device.type, model.recipe.precision):
-            rows = model.predict_files(paths, None if draw is None else Path(draw).expanduser())
+            to = None if draw is None else Path(draw).expanduser()
+            rows = model.predict_files(paths, to) if sentence is None else model.find(sentence, paths[0], to)
             return list(progress_bar("predicting", "row", rows, disable=not progress))
     if len(paths) > 1 or draw is not None:
         raise InputError("a dataset must be the only input, and --draw is for pictures and videos")
