@@ -31,5 +31,6 @@ def sheet(frames: Sequence[Frame], rows: Sequence[Row], camera: str) -> Array:
             for corners, category in boxes:
                 oriented_outline(tile, corners, colour, front_px=1)
                 if category != "car":
-                    write(tile, category, *corners[corners[:, 0].argmax()] + (3, lower_px), colour, 0.4)
+                    x, y = corners[corners[:, 0].argmax()]
+                    write(tile, category, x + 3, y + lower_px, colour, 0.4)
     return tiled(tiles, _COLUMNS)

@@ -110,12 +110,10 @@ class RoiTransformer(nn.Module):
         logits, changes = self.turner(features, regions)
         terms.append(Stage.losses(logits, changes, regions, overlaps(regions, upright(labels["boxes"])), labels))
         regions = torch.cat([changed(proposed, changes.detach()[:, : proposed.shape[1]]), shaken], 1)
-        terms.append(
-            Stage.losses(*self.refiner(features, regions), regions, overlaps(regions, labels["boxes"]), labels)
-        )
-        return {
-            name: torch.stack(own).sum() for name, own in zip(("class", "box"), zip(*terms, strict=True), strict=True)
-        }
+        logits, changes = self.refiner(features, regions)
+        terms.append(Stage.losses(logits, changes, regions, overlaps(regions, labels["boxes"]), labels))
+        classes, boxes = zip(*terms, strict=True)
+        return {"class": torch.stack(classes).sum(), "box": torch.stack(boxes).sum()}
 
     def detect(self, features: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """Boxes (batch, count, 5), and their scores for each class."""

@@ -57,7 +57,8 @@ def sensor_panel(frame: Frame, name: str, width: int) -> Array:
         if label.category in VEHICLES and isinstance(reading, CameraReading):  # too many for 3D boxes and words
             turned = reading.all_boxes[label.track_id - 1].oriented * scale + (left, top)
             oriented_outline(panel[:height], turned, colour)
-            write(panel[:height], str(label.track_id), *turned[turned[:, 0].argmax()] + 3, colour, 0.4 * text)
+            x, y = turned[turned[:, 0].argmax()] + 3
+            write(panel[:height], str(label.track_id), x, y, colour, 0.4 * text)
             continue
         large = corners is not None and (placed[1] - placed[0]).max() >= _SMALLEST_WIREFRAME_PX
         if large:
