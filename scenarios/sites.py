@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter
+from scipy.ndimage import grey_opening, maximum_filter
 
 from scenarios.lanes import Roads
 from sensors.arrays import Array, Triple
@@ -26,6 +26,18 @@ class HeightMap:
     def widened(self, by_m: float) -> "HeightMap":
         size = 2 * int(np.ceil(by_m / self.cell_m)) + 1
         return HeightMap(self.corner_m, self.cell_m, maximum_filter(self.top_m, size))
+
+    def opened(self, narrowest_m: float) -> "HeightMap":
+        """Without what is narrower than this."""
+        return replace(self, top_m=grey_opening(self.top_m, max(round(narrowest_m / self.cell_m), 1)))
+
+    def stops_m(self, points_m: Array, toward: Array) -> Array:
+        """The greatest height at which the line from each point meets scenery, or else -inf."""
+        stops_m, step = np.full(len(points_m), -np.inf), toward / max(np.hypot(*toward[:2]), 0.2)
+        for way_m in np.geomspace(1, 200, 64):
+            reached_m = points_m + way_m * step
+            stops_m = np.where(reached_m[:, 2] < self.at(reached_m), reached_m[:, 2], stops_m)
+        return stops_m
 
     def clear_between(self, start_m: Array, ends_m: Array, steps: int = 48) -> Array:
         """Whether straight lines pass over everything. Samples crowd toward `start_m`."""

@@ -1,5 +1,6 @@
 """The actors of one clip, and how they stand at each tick."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 
@@ -16,6 +17,8 @@ from sensors.arrays import Array
 from sensors.medium import Lighting
 from simgen.actors.birds import beat_pose
 from simgen.actors.hangar import hangar
+from simgen.actors.shade import shade_over
+from simgen.actors.street import STANCE_COLUMNS, ghost_stances, vehicle_stances
 
 _SHADOW_REACH_M = 300.0
 _PROPELLER_RAD_S = 800.0
@@ -59,8 +62,8 @@ class Cast:
         self.flyers, self.vehicles = len(airframes), motion.traffic.vehicles if motion.traffic else ()
         if self.vehicles:
             self._add_vehicles(bays.first)
-        night = plan.conditions.night
-        actors = [*plan.actors, *(Actor(vehicle.model, night and vehicle.driven) for vehicle in self.vehicles)]
+        self.night, self._duration_s = plan.conditions.night, scenario.time_ns(scenario.frames) * 1e-9
+        actors = [*plan.actors, *(Actor(vehicle.model, self.night and vehicle.driven) for vehicle in self.vehicles)]
         colours = [colour_name(craft.colour(paint)) for craft, paint in zip(looks, self.paint, strict=False)]
         colours += [vehicle.colour for vehicle in self.vehicles]
         kinds: list[Airframe | Vehicle] = [*airframes, *self.vehicles]
@@ -81,6 +84,13 @@ class Cast:
             for values in (self.flap_hz, self._beat_phase, self.rotor_rad_s, self.blade_pass_hz, self.blade_tip_mps)
         )
 
+    def light(self, lighting: Lighting, sun_stops_m: Callable[[Array], Array] | None) -> None:
+        """Take the light that a stage has, and its shade."""
+        self.lighting = lighting
+        if self.motion.traffic and self.vehicles:
+            stops_m = sun_stops_m if lighting.sunshine else None
+            self.shade = shade_over(self.motion.traffic, self._duration_s, lighting.to_sun, stops_m)
+
     def bays(self, times_s: Array) -> Array:
         return self._first_bay + (self.flap_hz > 0) * beat_pose(times_s[:, None], self.flap_hz, self._beat_phase)
 
@@ -97,8 +107,21 @@ class Moment:
 
     @cached_property
     def sunlit(self) -> Array:
-        """0 in the shadow of the scenery, 1 in the sun."""
-        position_m, lighting = self.states.world_from_object[0, :, :3, 3], self.cast.lighting
+        """0 in the shadow of the scenery, 1 in the sun. A vehicle's shade is found point by point."""
+        cast = self.cast
+        position_m, lighting = self.states.world_from_object[0, : cast.flyers, :3, 3], cast.lighting
         if not lighting.sunshine:
-            return np.zeros(len(position_m))
-        return self.cast.heights.clear_between(position_m, position_m + _SHADOW_REACH_M * np.array(lighting.to_sun))
+            return np.zeros(len(cast.size_m))
+        lit = cast.heights.clear_between(position_m, position_m + _SHADOW_REACH_M * np.array(lighting.to_sun))
+        return np.append(lit, np.ones(len(cast.vehicles)))
+
+    @cached_property
+    def stances(self) -> Array:
+        """A row of `Stance` fields for each actor, and then for each ghost."""
+        cast, poses = self.cast, self.states.world_from_object[0]
+        traffic = cast.motion.traffic
+        assert traffic
+        bays_m = cast.places_m[cast.bays(np.zeros(1))[0, cast.flyers :]]
+        vehicles = vehicle_stances(traffic, poses[cast.flyers :], bays_m, cast.night, self.time_s)
+        flyers = np.zeros((cast.flyers, STANCE_COLUMNS), np.float32)
+        return np.vstack([flyers, vehicles, ghost_stances(traffic, self.time_s)])

@@ -15,6 +15,7 @@ from sensors.ir import heat
 from sensors.medium import Lighting
 from sensors.optics import luminance
 from simgen.actors.hangar import ROTORS_ASIDE_M, Hangar
+from simgen.actors.street import Stance, Street, vehicle_radiance
 from simgen.tracing import FacePoint, face_point, facing, fresnel, glint, lattice
 
 SHOT_COLUMNS = 32
@@ -64,6 +65,7 @@ class Cells:
     row: Jit
     scenery_m: Jit  # 0 off the grid
     behind: list[Jit]  # the plate's radiance
+    street: Street | None = None  # in a clip with vehicles
 
 
 @dataclass
@@ -92,11 +94,16 @@ def blade_share(place: Jit, blades: Jit, angle_rad: Jit, sweep_rad: Jit) -> Jit:
     return dr.clip((covered(start + sweep) - covered(start)) / sweep, 0, 1)
 
 
+def _lit(finish: Jit, normal: Jit, sunlit: Jit, shot: Shot) -> tuple[Jit, Jit, Jit]:
+    """A point's albedo, the cosine of the sun on it, and the share of its view that is sky."""
+    albedo = mi.Vector3f(finish[0], finish[1], finish[2]) * dr.select(finish[5] > 0, shot.paint, 1)
+    return albedo, sunlit * dr.maximum(dr.dot(normal, shot.to_sun), 0), 0.5 + 0.5 * dr.dot(normal, shot.up)
+
+
 def _shade(band: str, finish: Jit, normal: Jit, direction: Jit, sunlit: Jit, shot: Shot, light: Lighting) -> Jit:
     """Radiance; or for a beam, reflectance times the cosine of incidence."""
-    albedo = mi.Vector3f(finish[0], finish[1], finish[2]) * dr.select(finish[5] > 0, shot.paint, 1)
+    albedo, sun_cosine, sky_view = _lit(finish, normal, sunlit, shot)
     heat_k, gloss, toward = finish[3], finish[4], -dr.dot(normal, direction)
-    sun_cosine, sky_view = sunlit * dr.maximum(dr.dot(normal, shot.to_sun), 0), 0.5 + 0.5 * dr.dot(normal, shot.up)
     if band == "beam":
         return mi.Vector3f((0.08 + 0.8 * luminance(list(albedo))) * toward)
     if band == "thermal":
@@ -172,11 +179,19 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
         def add(hit: Jit, shares: Jit, value: Jit, left: Jit) -> tuple[Jit, Jit, Jit]:
             (point, finish), range_m, sunlit = _surface(hangar, hit), lead_m + hit.t, shot.sunlit
             normal, share = facing(point.normal, direction), left if hit is body else _blades(shot, point, finish)
+            street = cells.street if hit is body else None
+            if street:
+                stance = Stance.load(street.stances, cells.window)
+                sunlit = sunlit * street.sunlit(stance, origin + hit.t * direction)
             if hit is body and band in ("colour", "luminance"):
                 start = origin + hit.t * direction + 0.01 * shot.radius_m * normal
                 lit = (sunlit > 0) & (dr.dot(normal, shot.to_sun) > 0)
                 sunlit = dr.select(hangar.blocked(start, shot.to_sun, 2 * shot.radius_m, lit), 0, sunlit)
             shaded = _shade(band, finish, normal, direction, sunlit, shot, light)
+            if street:
+                beamed = 0.1 + 0.9 * dr.square(direction.x)  # lamps shine along the road
+                lamps = jit.row(hangar.lamps, point.material, 2) * beamed
+                shaded += vehicle_radiance(band, stance, point, lamps, *_lit(finish, normal, sunlit, shot), light)
             if band == "beam":
                 shaded.x = range_m
             else:

@@ -12,7 +12,9 @@ from sensors.medium import Lighting, Medium
 from sensors.optics import luminance
 from sensors.view import Plate, Sampling, Trace
 from simgen.actors.cast import Moment
+from simgen.actors.ground import extent_px, lamplight_lux, marked_planes
 from simgen.actors.kernel import SHOT_COLUMNS, Cells, Optics, trace_cells
+from simgen.actors.street import LAMPLIGHT, Street
 from simgen.stages.interface import Mounted
 
 _RAYS_PER_CELL = (4, 64)
@@ -24,9 +26,14 @@ class Tracer:
 
     def __init__(self, sensor: Mounted, medium: Medium, lighting: Lighting) -> None:
         self.grid, self.band, self.reach_m = sensor.grid, sensor.settings.band, sensor.settings.reach_m
-        self.extinction, airlight = air_in_band(self.band, medium, lighting)
+        self.extinction, self.airlight = air_in_band(self.band, medium, lighting)
         self.light = jit.uniform(lighting)
-        self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, airlight))
+        self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, self.airlight))
+        width, height = self.grid.width, self.grid.height
+        self.axis, *edges = np.transpose(
+            self.grid.ray(np.array([0.5, 0, 0, 0.5]) * width, np.array([0.5, 0, 0.5, 0]) * height)
+        )
+        self.widest_rad = np.arccos(np.dot(edges, self.axis).min())
 
 
 class ActorsInView:
@@ -41,8 +48,20 @@ class ActorsInView:
         self.size_m, self.cross_section_m2 = cast.size_m, cast.cross_section_m2
         self.blade_pass_hz, self.blade_tip_mps = cast.blade_pass_hz, cast.blade_tip_mps
 
+    def marked_plate(self) -> Plate:
+        """The plate with the shadows, the light and the heat that vehicles put on it."""
+        tracer, cast, plate = self.tracer, self.moment.cast, self.plate
+        if not (cast.vehicles and plate.radiance):
+            return plate
+        stances = self.moment.stances[cast.flyers : None if tracer.band == "thermal" else len(self.size_m)]
+        air, inputs = (tracer.extinction, tracer.airlight), (cast.hangar, cast.shade, tracer.light, tracer.optics.grid)
+        planes = marked_planes(
+            plate, self.grid, self.ego.pose, stances, air, cast.lighting, inputs, tracer.band == "thermal"
+        )
+        return replace(plate, radiance=planes)
+
     def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
-        in_reach = np.linalg.norm(self.position_m, axis=1) - self.size_m.max(axis=1) < self.tracer.reach_m
+        in_reach = self._in_reach(np.abs(offsets_s).max() + sampling.readout_s)
         moment, actor = (in_reach & (np.arange(len(offsets_s))[::-1, None] % strides == 0)).nonzero()
         world_from_object = self.moment.around(offsets_s).world_from_object[moment, actor]
         times_s = self.moment.time_s + offsets_s
@@ -66,6 +85,8 @@ class ActorsInView:
         scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
         columns = (shots, bounds, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
         cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
+        if self.moment.cast.vehicles and self.tracer.band != "beam":
+            cells.street = self._street(actor)
         optics = replace(
             self.tracer.optics, footprint=jit.uniform(sampling.footprint), readout_s=jit.uniform(sampling.readout_s)
         )
@@ -76,13 +97,30 @@ class ActorsInView:
             self._add_lights(trace, poses, scenery_m)
         return trace
 
+    def _in_reach(self, within_s: float) -> Array:
+        """The actors that are near enough, and that come into a cone round the view."""
+        range_m, size_m = np.linalg.norm(self.position_m, axis=1), self.size_m.max(axis=1)
+        sweep_m = size_m + 2 * within_s * np.linalg.norm(self.velocity_mps, axis=1)
+        off_rad = (
+            np.arccos((frames.unit(self.position_m) @ self.tracer.axis).clip(-1, 1)) - 1.1 * self.tracer.widest_rad
+        )
+        return (range_m - size_m < self.tracer.reach_m) & (range_m * np.sin(np.minimum(off_rad, np.pi / 2)) < sweep_m)
+
+    def _street(self, actor: Array) -> Street:
+        cast, stances = self.moment.cast, self.moment.stances[actor]
+        if cast.lighting.night and self.tracer.band != "thermal":
+            driving = actor >= cast.flyers
+            stances[driving, LAMPLIGHT] = lamplight_lux(
+                self.plate, self.grid, self.ego.pose, stances[driving], cast.lighting
+            )
+        return Street(jit.upload(stances), cast.shade)
+
     def _windows(self, actor: Array, moment: Array, outlines_m: Array, sampling: Sampling) -> tuple[Array, ...]:
         """A row of `Window` fields for each outline that touches the grid, which those are, and their bounds."""
         if sampling.readout_s:
             shift = self.velocity_mps[actor, None] * sampling.readout_s / 2
             outlines_m = np.concatenate([outlines_m - shift, outlines_m + shift], axis=1)
-        cells = np.ascontiguousarray(self.grid.project(outlines_m).swapaxes(1, 2))
-        low, high, size = cells.min(axis=2), cells.max(axis=2), np.array([self.grid.width, self.grid.height])
+        (low, high), size = extent_px(self.grid, outlines_m), np.array([self.grid.width, self.grid.height])
         if getattr(self.grid, "distorts", True):  # straight edges bow in a fan or through a lens
             bow = 0.1 * (high - low).max(axis=1, keepdims=True) ** 2 / self.grid.cells_per_rad
             low, high = low - bow, high + bow

@@ -95,7 +95,7 @@ class Recording:
             seeing = {name: sensor for name, sensor in self.sensors.items() if sensor.settings.band != "sound"}
             lighting = self.stage.mount(seeing, scenario.rate_hz) if seeing else self.weather.lighting
             cast = self.cast
-            cast.lighting = lighting
+            cast.light(lighting, self.stage.sun_stops_m if seeing else None)
             tracers = {name: Tracer(sensor, medium, lighting) for name, sensor in seeing.items()}
             models = {
                 name: _model_class(scenario, s.kind)(
@@ -121,7 +121,7 @@ class Recording:
                         ActorsInView(tracers[name], moment, ego, plate),
                         scenario.time_ns(tick.number - 1),
                     )
-                    capture = model.capture(View(tick.time_ns, since_ns, ego, plate, actors))
+                    capture = model.capture(View(tick.time_ns, since_ns, ego, actors.marked_plate(), actors))
                 with timed("motion and labels"):
                     tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
                 frame |= {f"sensors/{name}/{table}": rows for table, rows in tables.items()}

@@ -1,9 +1,6 @@
 """A clip as microphones need it: all flights at once, and the buildings that screen them."""
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.ndimage import grey_opening
 
 from scenarios import flight
 from scenarios.errors import InputError
@@ -30,8 +27,7 @@ def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Sc
         build = airframe.mass_kg, airframe.hubs_m, airframe.rotor_radius_m, airframe.blades
         states = (state[:, index] for state in (poses, velocity, air_velocity, thrust))
         flyers.append(Flyer(actor.model, *build, float(cast.rotor_rad_s[index]), *states, silent=airframe.crewed))
-    cells = max(round(_NARROWEST_BARRIER_M / site.heights.cell_m), 1)
-    barriers = replace(site.heights, top_m=grey_opening(site.heights.top_m, cells))
+    barriers = site.heights.opened(_NARROWEST_BARRIER_M)
     rig = np.array([motion.world_from_rig(time_s) for time_s in times_s])
     snowy = plan.conditions.snow_cover > _SNOWY
     return Scene(plan.seed, times_s, flyers, rig, site.ground_m, barriers.at, snowy, plan.conditions.night)

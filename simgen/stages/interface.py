@@ -56,5 +56,8 @@ class Stage(Protocol):
     def answers(self) -> Iterator[Answer]:
         """Plates as they come, in any order. Ends, or raises `StageError`, when no more will."""
 
+    def sun_stops_m(self, points_m: Array) -> Array:
+        """The height at which scenery near the last site stops the sun's ray through each point, or else -inf."""
+
     def close(self) -> None:
         """Leave everything as it was found."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from scenarios.plans import ClipPlan
 from scenarios.sites import Site
+from sensors.arrays import Array
 from sensors.calibration import Pinhole
 from sensors.medium import Lighting
 from simgen.controllers.carla_weather import carla_weather
@@ -18,6 +19,7 @@ from simgen.stages.carla.server import Server
 from simgen.stages.interface import Answer, Mounted, Tick
 
 _LONGEST_STEP_S = 0.1  # that CARLA's default physics settings allow
+_SLENDER_M = 4.0  # what is narrower stands in the heights as a block, and casts no shade
 
 
 class CarlaStage:
@@ -48,7 +50,7 @@ class CarlaStage:
         with self.server.talking():
             self.server.pace(survey.STEP_S)
             site = self.survey.site(number, reach_m)
-        self.ground_m = np.array(site.ground_m)
+        self.ground_m, self.heights = np.array(site.ground_m), site.heights
         return site
 
     def mount(self, sensors: Mapping[str, Mounted], rate_hz: float) -> Lighting:
@@ -74,6 +76,9 @@ class CarlaStage:
     def answers(self) -> Iterator[Answer]:
         with self.server.talking():
             yield from self.rig.answers()
+
+    def sun_stops_m(self, points_m: Array) -> Array:
+        return self.heights.opened(_SLENDER_M).stops_m(points_m, np.array(self.weather.lighting.to_sun))
 
     def close(self) -> None:
         self.server.close()

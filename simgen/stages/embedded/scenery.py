@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scenarios.plans import SITES
 from scenarios.sites import HeightMap, spread_out
 from sensors import frames, jit
-from sensors.arrays import Array, Jit
+from sensors.arrays import Array, Jit, Triple
 from simgen.stages.embedded.materials import Material, load_material, material_table
 from simgen.stages.embedded.towns.town import Town
 from simgen.tracing import face_point, facing, mitsuba_mesh, ray
@@ -21,6 +21,7 @@ FAR_M = 20_000.0
 LAMPS_PER_POINT = 4
 _LAMP_CELL_M, _LAMP_CELLS = 4.0, 256
 _SURVEY_CELLS = 600
+_HIGHEST_M = 250.0
 
 
 @dataclass
@@ -127,6 +128,11 @@ class Scenery:
             if x1 > x0 and y1 > y0:
                 np.maximum(top_m[x0:x1, y0:y1], block_top_m, out=top_m[x0:x1, y0:y1])
         return HeightMap(tuple(corner_m.tolist()), cell_m, top_m)
+
+    def sun_stops_m(self, points_m: Array, to_sun: Triple) -> Array:
+        way_m = _HIGHEST_M / max(to_sun[2], 0.1)
+        start = mi.Point3f(*map(jit.upload, (points_m + np.multiply(way_m, to_sun)).T))
+        return points_m[:, 2] + (way_m - self.cast(start, -jit.uniform(to_sun)).t.numpy()) * to_sun[2]
 
     @cached_property
     def sites_m(self) -> Array:

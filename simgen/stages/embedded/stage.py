@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from scenarios.errors import InputError, choices
 from scenarios.plans import SPLITS, ClipPlan, seed_for
 from scenarios.sites import Site
+from sensors.arrays import Array
 from sensors.ego import same_pose
 from sensors.medium import Lighting
 from simgen.controllers.weather import WeatherController
@@ -65,6 +66,9 @@ class EmbeddedStage:
             if name not in self.plates or not same_pose(self.plates[name].world_from_sensor, pose):
                 self.plates[name] = Plates(self.scenery, self.skies, sensor, pose)
             yield Answer(self.tick.number, name, self.plates[name].at(self.tick.time_ns * 1e-9))
+
+    def sun_stops_m(self, points_m: Array) -> Array:
+        return self.scenery.sun_stops_m(points_m, self.weather.lighting.to_sun)
 
     def close(self) -> None:
         self.plates.clear()

@@ -70,5 +70,8 @@ class PhotoStage:
         planes = tuple(plane.copy() for plane in self.plate.radiance)
         yield Answer(self.tick.number, self.camera, replace(self.plate, radiance=planes))
 
+    def sun_stops_m(self, points_m: Array) -> Array:
+        return np.full(len(points_m), -np.inf)
+
     def close(self) -> None:
         """It holds nothing open."""
