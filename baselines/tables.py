@@ -9,14 +9,17 @@ _MOST_COLUMNS = 7
 
 def as_text(scores: Scores) -> str:
     """Single figures, then a table for each breakdown, with its first columns."""
-    figures = {name: value for name, value in scores.items() if not isinstance(value, dict | list)}
-    blocks = [_aligned([[name, _shown(value)] for name, value in figures.items()])]
+    blocks = [_aligned([[name, _shown(value)] for name, value in _figures(scores).items()])]
     for title, groups in scores.items():
         if isinstance(groups, dict) and groups and all(isinstance(group, dict) for group in groups.values()):
-            columns = list(next(iter(groups.values())))[:_MOST_COLUMNS]
+            columns = list(_figures(next(iter(groups.values()))))[:_MOST_COLUMNS]
             rows = [[name, *(_shown(group.get(column)) for column in columns)] for name, group in groups.items()]
             blocks.append(_aligned([[title, *columns], *rows]))
     return "\n\n".join(blocks)
+
+
+def _figures(scores: Scores) -> Scores:
+    return {name: value for name, value in scores.items() if not isinstance(value, dict | list)}
 
 
 def _shown(value: Any) -> str:
