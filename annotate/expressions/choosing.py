@@ -12,10 +12,11 @@ from annotate.expressions.events import IN_THE_AIR, OF_ALL, ON_ROADS, RELATIONS,
 from annotate.expressions.looks import Look
 from annotate.expressions.tracks import Tracks
 from annotate.expressions.wording import sentence, sentence_without_motion
+from sensors.arrays import Array
 
 TARGET_IN_VIEW, LOOK_ALIKE_IN_VIEW = 0.9, 0.5  # shares of the frames
-_MULTI_STAGE, _RELATIVE = 0.394, 0.286  # MoRe-UAV's Table 1
-_MOST_STAGES, _MOST_FOR_A_TARGET = 3, 2
+_SHARES = (0.394, 0.286)  # of multi-stage and of relative expressions in MoRe-UAV's Table 1
+_MOST_STAGES = 3
 _LONGEST_PAUSE_S, _LONGEST_OVERLAP_S = 3.0, 0.7  # between two stages
 _CLEARLY_EARLY, _ARGUABLY_EARLY = 0.4, 0.65  # shares of the clip; "late" mirrors them
 
@@ -46,25 +47,32 @@ class Claim(NamedTuple):
 
 def write_expressions(tracks: Tracks, count: int, coloured: bool, rng: np.random.Generator) -> list[Expression]:
     """Up to `count` of them. Without `coloured`, the pictures show no colours, and none is named or relied on."""
-    claims, chosen = list(_Clip(tracks, coloured).claims()), list[Claim]()
-    while claims and len(chosen) < count:
-        chosen.append(last := _choose(claims, chosen, rng))
-        full = sum(claim.target == last.target for claim in chosen) == _MOST_FOR_A_TARGET
-        claims = [claim for claim in claims if claim.target != last.target or not (full or claim.events == last.events)]
+    claims, chosen, rounding = list(_Clip(tracks, coloured).claims()), list[Claim](), rng.random(len(_SHARES))
+    while len(chosen) < count and (fitting := _next_in_turn(claims, chosen, rounding)):
+        # Else an event that can be said in many ways, such as passing a row of parked cars, would crowd out the rest.
+        ways = Counter(claim.events for claim in fitting)
+        weights = np.array([_appeal(claim) / ways[claim.events] for claim in fitting])
+        chosen.append(last := fitting[rng.choice(len(fitting), p=weights / weights.sum())])
+        claims = [claim for claim in claims if (claim.target, claim.events) != (last.target, last.events)]
     forms = [(claim.target + 1, _form(tracks, claim)) for claim in chosen]
     return [Expression(track_id, sentence(form, rng), sentence_without_motion(form), form) for track_id, form in forms]
 
 
-def _choose(claims: list[Claim], chosen: list[Claim], rng: np.random.Generator) -> Claim:
-    """Of a kind drawn by the paper's shares, if there is one; and best about an object that has no sentence yet."""
-    wanted = rng.random() < _MULTI_STAGE, rng.random() < _RELATIVE
-    told = {claim.target for claim in chosen}
-    misses = np.array([np.not_equal(claim.kind, wanted).sum() + 0.5 * (claim.target in told) for claim in claims])
-    fitting = [claim for claim, miss in zip(claims, misses, strict=True) if miss == misses.min()]
-    # Else an event that can be said in many ways, such as passing a row of parked cars, would crowd out the rest.
-    ways = Counter(claim.events for claim in fitting)
-    weights = np.array([_appeal(claim) / ways[claim.events] for claim in fitting])
-    return fitting[rng.choice(len(fitting), p=weights / weights.sum())]
+def _next_in_turn(claims: list[Claim], chosen: list[Claim], rounding: Array) -> list[Claim]:
+    """Those that keep the clip nearest to the paper's shares, about the objects that have the fewest sentences.
+
+    A clip has few sentences, so its quota of each kind is rounded up or down at random. Only its first may pass one.
+    """
+    used = sum((np.array(claim.kind, int) for claim in chosen), np.zeros(len(_SHARES), int))
+    due = (used + 1 <= np.multiply(_SHARES, len(chosen) + 1) + rounding).tolist()
+    told = Counter(claim.target for claim in chosen)
+
+    def misfit(claim: Claim) -> tuple[int, int, int]:
+        pairs = list(zip(claim.kind, due, strict=True))
+        return pairs.count((True, False)), told[claim.target], pairs.count((False, True))
+
+    least = min(map(misfit, claims), default=(0, 0, 0))
+    return [] if chosen and least[0] else [claim for claim in claims if misfit(claim) == least]
 
 
 def _appeal(claim: Claim) -> float:
