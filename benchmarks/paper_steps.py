@@ -12,8 +12,9 @@ from baselines.catalogue import MODELS, look_up
 FEW_CLIPS = {"towns": "Town01", "weathers": "clear_day"}
 # The others take `uav-mm3d`.
 PRESETS = {"tame": "mmaud", "tame-phase": "mmaud", "drone-or-not": "drone-or-not", "ua-cmdet": "drone-vehicle"}
-# Downloads, the loader's workers and the flights that are planned for a trajectory model are not what is tried here.
-BRIEF = {"max_steps": 1, "val_frames": 2, "pretrained": False, "workers": 0, "planned_clips": 4}
+PRESETS |= {"more-ground": "more-uav", "track-ground": "more-uav"}
+# Downloads, the loader's workers and what a model learns beside its steps are not what is tried here.
+BRIEF = {"max_steps": 1, "val_frames": 2, "pretrained": False, "workers": 0, "planned_clips": 4, "matcher_steps": 1}
 
 
 def main(names: list[str]) -> None:

@@ -24,7 +24,7 @@ def strips(frames: Sequence[Frame], rows: Sequence[Row]) -> Array:
         shown = [indices[round(place)] for place in np.linspace(0, len(indices) - 1, _COLUMNS)]
         tiles = []
         for index, picture, truth in zip(shown, pictures_of(clip, shown), target_boxes(clip)[0, shown], strict=True):
-            zoom, predicted = _TILE_PX / picture.shape[1], corners(found.get((clip.id, index)) or (0,) * 4)[0]
+            zoom, predicted = _TILE_PX / picture.shape[1], corners([found.get((clip.id, index)) or (0,) * 4])[0]
             tiles.append(tile := cv2.resize(picture, None, fx=zoom, fy=zoom))
             for xyxy, margin, colour in ((truth, 1, _TRUE), (predicted, 3, _FOUND)):
                 if has_area(xyxy):

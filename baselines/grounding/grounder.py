@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from baselines.baseline import Baseline, Facts
 from baselines.grounding import drawing
@@ -86,6 +85,6 @@ def in_all_frames(known: Array, xyxy: Array, frames: int) -> Array:
     return interpolated(known[present], xyxy[present], wanted) * (np.interp(wanted, known, present) >= 0.5)[:, None]
 
 
-def interpolated(known: ArrayLike, values: Array, wanted: ArrayLike) -> Array:
+def interpolated(known: Array | list[int], values: Array, wanted: Array | list[int]) -> Array:
     """Rows of values at other places, on straight lines between the known ones."""
     return np.column_stack([np.interp(wanted, known, column) for column in values.T])

@@ -60,7 +60,7 @@ def tells_of_motion(spans: Sequence[tuple[int, int]], text: str, without_motion:
 class ClipExamples(Examples):
     """An example is a clip's key frames, with all its expressions."""
 
-    collate = staticmethod(list)  # type: ignore[assignment]
+    collate: Any = list
 
     def __init__(self, clips: Sequence[Clip], most_frames: int) -> None:
         self.clips, self.most_frames = with_expressions(clips), most_frames

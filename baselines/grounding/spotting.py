@@ -58,15 +58,15 @@ def true_spots(clip: Clip, looks: Looks) -> list[Spotted]:
     )
     middles, sizes = (xyxy[..., :2] + xyxy[..., 2:]) / 2, xyxy[..., 2:] - xyxy[..., :2]
     return [
-        Spotted(np.ones(len(look)), *own, look).take(there)
-        for *own, there in zip(middles, sizes, px_per_m, has_area(xyxy), strict=True)
+        Spotted(np.ones(len(look)), middle, size, scale, look).take(there)
+        for middle, size, scale, there in zip(middles, sizes, px_per_m, has_area(xyxy), strict=True)
     ]
 
 
 class CropExamples(Examples):
     """A frame gives a few crops round objects, and a few from anywhere."""
 
-    collate = staticmethod(PoseExamples.collate)  # type: ignore[assignment]
+    collate = staticmethod(PoseExamples.collate)
 
     def __init__(self, clips: Sequence[Clip], looks: Looks, crop_px: int) -> None:
         self.frames, self.crop_px = Frames(clips), crop_px

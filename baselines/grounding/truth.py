@@ -34,4 +34,4 @@ def target_boxes(clip: Clip) -> Array:
 
 
 def has_area(xyxy: Array) -> Array:
-    return (xyxy[..., 2:] > xyxy[..., :2]).all(-1)
+    return (xyxy[..., 2] > xyxy[..., 0]) & (xyxy[..., 3] > xyxy[..., 1])
