@@ -19,9 +19,9 @@ AXLE = 0.34  # of a vehicle's length, either side of its middle
 PULL_OUT_M = 9.0
 _BEHIND = 8  # stations of a route before the front axle's first
 _LOOK_M = np.arange(0.5, 37, 2.0)
-_BRAKING_MPS2, _HARDEST_MPS2, _SIDEWAYS_MPS2 = 2.5, 7.0, 2.8
-_HEADWAY_S, _QUEUE_GAP_M, _LINE_GAP_M = 0.9, 1.8, 0.6
-_GREEN_S = 8.0
+_BRAKING_MPS2, _HARDEST_MPS2, _SIDEWAYS_MPS2 = 2.8, 7.0, 3.3
+_HEADWAY_S, _QUEUE_GAP_M, _LINE_GAP_M = 0.75, 1.8, 0.6
+_GREEN_S = 7.0
 _LANE_M, _CHANGE_M, _CROSSING_M = 3.4, 18.0, 2.8
 _FAR = 1e6
 
@@ -52,7 +52,7 @@ class Drive:
         sizes_m, _, _, _, self.cruise_mps, self.leaves_s, self.halt_s = map(np.array, zip(*drivers, strict=True))
         self.length_m, self.width_m, _ = sizes_m.T
         self.all, self.long = np.arange(len(drivers)), self.length_m > 6
-        self.eager_mps2 = np.where(self.long, 1.4, 2.3) * rng.uniform(0.85, 1.15, len(drivers))
+        self.eager_mps2 = np.where(self.long, 1.7, 2.7) * rng.uniform(0.85, 1.15, len(drivers))
         shape = (len(drivers), int(self.cruise_mps.max() * np.ptp(times_s)) + 100)
         self.route_m, self.limit_mps = np.zeros((*shape, 3)), np.zeros(shape)
         # For each station: the point of a lane, the station at which the next junction starts, and where that ends.
@@ -122,7 +122,7 @@ class Drive:
             (x, y, _), (dx, dy, _) = roads.points_m[last].tolist(), roads.forward[last].tolist()
             strays_m = max(abs(complex(x + 40 * dx, y + 40 * dy) - centre) - radius_m, 0)
             straight = roads.forward[first] @ roads.forward[last] > 0.8
-            weights.append(np.log(1.5 + 2 * long) * straight - strays_m / 12 + self.rng.gumbel())
+            weights.append((1.0 if long else -0.3) * straight - strays_m / 20 + self.rng.gumbel())
         return lanes[weights.index(max(weights))]
 
     def _step(self, time_s: float, axles_m: Array) -> None:

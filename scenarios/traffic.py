@@ -16,12 +16,8 @@ from scenarios.vehicles import BODIES, PAINTS, Vehicle
 from sensors.arrays import Array
 
 _WARM_UP_S, _MARGIN_S = 6.0, 1.5
-_LEAVING, _HALTING, _STILL_WARM, _GHOSTS = (
-    0.14,
-    0.15,
-    0.2,
-    0.15,
-)  # shares of the drivers, the parked and the free places
+_LEAVING, _HALTING = 0.12, 0.1  # of the drivers
+_STILL_WARM, _GHOSTS = 0.2, 0.15  # for each parked vehicle
 _SPARES = 8  # parked in place of drivers who would touch another
 _CHECK_S, _CHECKS_AT_ONCE, _CLEAR_M = 0.1, 20, 0.08
 _RIG_ROOM_M, _RIG_FROM_LANE_M = 9.0, 3.6
@@ -79,7 +75,7 @@ def plan_traffic(scenario: Scenario, plan: ClipPlan, site: Site) -> Traffic | No
         places = [place for place in places if abs(flat(place.ground_m) - centre) > _RIG_ROOM_M]
 
     small = [index for index in range(count) if not fleet[index].body.heavy]
-    parking = set(small[: min(round(settings.parked * count), len(places))])
+    parking = set(small[: min(round(settings.parked * count), 2 * len(places) // 3)])  # drivers need some too
     moving = [vehicle for index, vehicle in enumerate(fleet[:count]) if index not in parking]
     drivers = _drivers(settings, roads, moving, places, centre, duration_s, rng)
     standing = [fleet[index] for index in sorted(parking)] + [spare for spare in fleet[count:] if not spare.body.heavy]
@@ -163,11 +159,11 @@ def _drivers(
             drivers.append((vehicle, Driver(vehicle.size_m, *found, cruise_mps, leaves_s)))
             continue
         for point in starts:
-            room = slice(point - int(length_m) - 2, point + 4)
+            room = slice(point - int(length_m) - 3, point + 5)
             if room.start >= roads.first[roads.lane[point]] and roads.left_of(point) > 4 and not taken[room].any():
                 taken[room], halt_s = True, when * (duration_s + 4) - 6 if halts < _HALTING else np.inf
                 start = (roads.points_m[point], roads.forward[point], point)
-                drivers.append((vehicle, Driver(vehicle.size_m, *start, cruise_mps, halt_s=(halt_s, halt_s + 8))))
+                drivers.append((vehicle, Driver(vehicle.size_m, *start, cruise_mps, halt_s=(halt_s, halt_s + 7))))
                 break
     return drivers
 

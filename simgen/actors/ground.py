@@ -109,7 +109,7 @@ def _mark(hangar: Hangar, ground: _Ground, shade: Shade, light: Lighting, therma
         if thermal:
             gain_k, loss_k = (jit.lookup(surfaces.column(key), ground.surface) for key in ("sun_gain_k", "sky_loss_k"))
             missed = no_sun * sunlit * light.sunshine * light.to_sun.z + no_sky * 0.25 * (1 - light.night)
-            rise_k = light.dryness * (no_sky * loss_k * light.clear_sky - 0.6 * gain_k * missed) + 7 * engine
+            rise_k = light.dryness * (no_sky * loss_k * light.clear_sky - 0.6 * gain_k * missed) + 4 * engine
             return [ground.planes[0] + clear * RADIANCE_PER_K * rise_k]
         sun_lux, sky_lux = light.sun_lux * light.to_sun.z * sunlit, 0.85 * light.sky_lux + 1e-6
         lost = (sun_lux * no_sun + sky_lux * no_sky) / (sun_lux + sky_lux)

@@ -3,8 +3,9 @@
 from itertools import pairwise, product
 
 import numpy as np
+from scipy.interpolate import BSpline
 
-from scenarios.lanes import Place, Street, evenly, leftward
+from scenarios.lanes import Lane, Place, Street, evenly, leftward
 from sensors import frames
 from sensors.arrays import Array
 from simgen.meshes import sheets
@@ -15,7 +16,7 @@ from simgen.stages.embedded.towns.town import Town, pick
 
 _LANE = ASPHALT._replace(pattern=Pattern.LANE, half_width_m=3.1, colour=(0.15, 0.148, 0.145))
 _FIELDS = (3, 4)  # out from the centre, along x and y
-_SETBACK_M = 10.0
+_SETBACK_M, _LANE_OFFSET_M = 10.0, 1.5
 
 
 class _Boundary:
@@ -53,15 +54,30 @@ def _farm(town: Town, road: _Boundary, index: int, side: int) -> None:
         town.plant(["oak", "birch", "spruce", "lime"], place)
 
 
+def _turning_circle(land: Land, centre_m: Array) -> None:
+    """A gravel loop at the end of a road, from the lane that arrives to the one that leaves."""
+    forward = frames.unit((centre_m[-1] - centre_m[-2]) * (1, 1, 0))
+    half = np.array([(0, _LANE_OFFSET_M), (8, _LANE_OFFSET_M), (16, _LANE_OFFSET_M), (24, 12), (38, 10)])
+    curve = BSpline(np.r_[0, 0, 0, np.linspace(0, 1, 8), 1, 1, 1], np.vstack([half * (1, -1), half[::-1]]), 3)
+    loop_m = centre_m[-1] + curve(np.linspace(0, 1, 60)) @ np.array([forward, leftward(forward)])
+    land.town.lanes.append(Lane(land.on_ground(loop_m) + (0, 0, 0.07)))
+    across_m = np.linspace(-2.4, 2.4, 3)[:, None] * leftward(np.gradient(loop_m, axis=0))[:, None]
+    lift_m = np.linspace(0.04, 0.07, len(loop_m))[:, None, None] * (0, 0, 1)  # where it overlaps itself
+    land.town.fixed.add(GRAVEL, sheets(land.on_ground(loop_m[:, None] + across_m) + lift_m))
+
+
 def _streets(land: Land, axis: int, line: int, stops: list[float]) -> None:
-    """A road's stretches between its ends and its crossings, with places to park on both verges."""
+    """A road's stretches between its ends and its crossings, with lay-bys on both verges."""
     for start, end in pairwise(stops):
         centre_m = _Boundary(land, axis, line, start, end).beside(0) + (0, 0, 0.09)
-        land.town.streets.append(Street(centre_m, (1.5,), _SETBACK_M))
+        land.town.streets.append(Street(centre_m, (_LANE_OFFSET_M,), _SETBACK_M))
         for way in (1, -1):
             line_m = evenly(centre_m[::way], _SETBACK_M + 8)
             verge_m = land.on_ground(line_m - 3.95 * leftward(np.gradient(line_m, axis=0))) + (0, 0, 0.05)
-            land.town.places += map(Place, verge_m[::7], frames.unit(np.gradient(verge_m, axis=0))[::7])
+            lay_bys = np.flatnonzero(np.arange(len(verge_m)) % 91 < 50)[::7]
+            land.town.places += map(Place, verge_m[lay_bys], frames.unit(np.gradient(verge_m, axis=0))[lay_bys])
+            if (end, start)[way < 0] in (stops[0], stops[-1]):
+                _turning_circle(land, evenly(centre_m[::way], _SETBACK_M))
 
 
 def _in_the_way(town: Town, points_m: Array, axis: int) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from scenarios.lanes import Place, Roads, Street, lanes_of
+from scenarios.lanes import Lane, Place, Roads, Street, lanes_of
 from sensors import frames
 from sensors.arrays import Array, Triple
 from simgen.meshes import Assembly
@@ -44,13 +44,14 @@ class Town:
         self.spots: list[Triple] = []
         self.traffic = traffic
         self.streets: list[Street] = []
+        self.lanes: list[Lane] = []  # besides those of the streets
         self.places: list[Place] = []
         self.roads: Roads | None = None
 
     def open_roads(self) -> None:
         """Lay the lanes. Take away the cars that are props, all that stands in a lane, and spots far from one."""
         self.props = {name: parts for name, parts in self.props.items() if not name.startswith("car_")}
-        self.roads = roads = Roads(lanes_of(self.streets))
+        self.roads = roads = Roads(lanes_of(self.streets) + self.lanes)
         gaps_m = roads.tree.query([copy.position_m for copy in self.copies], distance_upper_bound=_LANE_ROOM_M)[0]
         self.copies = [
             c for c, gap_m in zip(self.copies, gaps_m, strict=True) if np.isinf(gap_m) and c.prop in self.props
