@@ -35,6 +35,7 @@ class Server:
         self.map, self.settings, self.weather, self.actors = name, settings, _WEATHER, {}
         self.lights = [[n, [0.0, 0.0, 9.0], 100.0, group, [255, 255, 255], False] for n, group in enumerate((2, 3))]
         self.episode += 1
+        town.HIDDEN.clear()
 
     def _run(self):
         for door, serve in ((self.rpc, self._answer), (self.streams, self._subscribe)):
@@ -118,6 +119,7 @@ class Server:
     def standin_state(self):
         kinds = [actor.kind for actor in self.actors.values()]
         found = {"settings": self.settings, "weather": self.weather, "lights": self.lights, "actors": kinds}
+        found["hidden"] = sorted(town.HIDDEN)
         return {"found": found, "loads": self.loads, "played": self.played}
 
     def version(self):
@@ -159,6 +161,14 @@ class Server:
     def get_all_level_BBs(self, tag):
         spans = [np.array(box[1:3], float) for box in town.BOXES if box[0] == tag]
         return [[span.mean(axis=0).tolist(), (np.ptp(span, axis=0) / 2).tolist(), [0.0] * 3, 0] for span in spans]
+
+    def get_environment_objects(self, tag):
+        numbers = [number for number, box in enumerate(town.BOXES) if box[0] == tag]
+        pairs = zip(numbers, self.get_all_level_BBs(tag), strict=True)
+        return [[[box[0], box[2]], box, number, f"box_{number}", tag] for number, box in pairs]
+
+    def enable_environment_objects(self, numbers, enable):
+        (town.HIDDEN.difference_update if enable else town.HIDDEN.update)(numbers)
 
     def get_weather_parameters(self):
         return self.weather

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-ROAD, BUILDING, POLE, VEGETATION, TERRAIN, SKY = 1, 3, 6, 9, 10, 11
+ROAD, BUILDING, POLE, VEGETATION, TERRAIN, SKY, CAR = 1, 3, 6, 9, 10, 11, 14
 GROUND_Z = 4.0
 # Tag, least corner, greatest corner, albedo. No mirror maps the town onto itself, and its walls face every way.
 BOXES = [
@@ -18,14 +18,17 @@ BOXES = [
     (VEGETATION, (-48, 1, 0), (48, 2, 5.3), (0.05, 0.12, 0.03)),
     (VEGETATION, (-48, 38, 0), (48, 39, 5.5), (0.05, 0.12, 0.03)),
     (POLE, (20.2, 20.2, 0), (20.3, 20.3, 12), (0.30, 0.30, 0.30)),
+    (CAR, (-36, 19, GROUND_Z), (-31.5, 20.8, 5.5), (0.40, 0.05, 0.05)),
 ]
+HIDDEN = set()  # numbers of boxes
 _ROAD = """<road name="" length="80" id="{0}" junction="-1">
 <planView><geometry s="0" x="-40" y="{1}" hdg="0" length="80"><line/></geometry></planView>
 <elevationProfile><elevation s="0" a="{2}" b="0" c="0" d="0"/></elevationProfile>
 <lanes><laneOffset s="0" a="0" b="0" c="0" d="0"/><laneSection s="0">
 <left><lane id="1" type="driving"><width sOffset="0" a="4" b="0" c="0" d="0"/></lane></left>
 <center><lane id="0" type="none"/></center>
-<right><lane id="-1" type="driving"><width sOffset="0" a="4" b="0" c="0" d="0"/></lane></right>
+<right><lane id="-1" type="driving"><width sOffset="0" a="4" b="0" c="0" d="0"/></lane>
+<lane id="-2" type="parking"><width sOffset="0" a="2.2" b="0" c="0" d="0"/></lane></right>
 </laneSection></lanes></road>"""
 # OpenDRIVE is right-handed, so these roads run along CARLA's y = 10 and y = 30.
 OPENDRIVE = (
@@ -49,6 +52,8 @@ def cast(origins, rays):
     steps, which, face = np.full(rays.shape[1], np.inf), np.full(rays.shape[1], -1), np.zeros(rays.shape[1], int)
     inverse = 1 / np.where(rays == 0, 1e-12, rays)
     for index, (_, low, high, _) in enumerate(BOXES):
+        if index in HIDDEN:
+            continue
         first, second = ((np.reshape(corner, (3, 1)) - origins) * inverse for corner in (low, high))
         entries = np.minimum(first, second)
         entry = entries.max(axis=0)

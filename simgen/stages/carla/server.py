@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 
 from scenarios.errors import InputError, RunError, choices
@@ -12,6 +13,7 @@ from simgen.stages.interface import StageError
 ROLE = "simgen"  # marks our actors, so that those of an interrupted call or a killed run are found too
 # In timeouts.
 _LOADING, _RESTARTING = 10, 3
+_VEHICLES = ("Car", "Truck", "Bus", "Motorcycle", "Bicycle")
 
 
 class Server:
@@ -24,6 +26,7 @@ class Server:
         self._step_s: float | None = None
         self._found: tuple[Any, Any] | None = None  # settings and weather
         self._found_lit: dict[str, set[int]] = {}  # by town
+        self._hidden_in = ""  # the town whose parked vehicles are hidden
         with self.talking():
             self.towns = sorted({_last_part(path) for path in self.client.get_available_maps()})
 
@@ -65,6 +68,7 @@ class Server:
                 self._found = self.world.get_settings(), self.world.get_weather()
                 if self.clear():  # a killed run left these, and with them a clock that waits for it
                     self._found[0].synchronous_mode, self._found[0].fixed_delta_seconds = False, None
+                    self._hidden_in = self.town  # as it may have left them
             if town != self.town:
                 # Loading may outlast the grace that an interrupted run gets, so all is put back first.
                 self._restore()
@@ -90,6 +94,17 @@ class Server:
     def set_weather(self, fields: Mapping[str, float], lamps_on: bool) -> None:
         self.world.set_weather(carla.WeatherParameters(**fields))
         self._light({lamp.id for lamp in self._lamps() if lamps_on})
+
+    def parked(self) -> list[Any]:
+        """The vehicles that are part of the scenery."""
+        found = (self.world.get_environment_objects(getattr(carla.CityObjectLabel, name)) for name in _VEHICLES)
+        return sorted(chain(*found), key=lambda vehicle: vehicle.id)
+
+    def hide_parked(self, hidden: bool) -> None:
+        if hidden or self._hidden_in == self.town:
+            self._hidden_in = self.town * hidden
+            self.world.enable_environment_objects({vehicle.id for vehicle in self.parked()}, not hidden)
+            self._next_snapshot()  # the call is not acknowledged
 
     def apply(self, commands: Iterable[Any]) -> None:
         """A command that is not acknowledged may miss the next tick."""
@@ -128,6 +143,7 @@ class Server:
         assert self._found
         settings, weather = self._found
         self.clear()
+        self.hide_parked(False)
         self.world.set_weather(weather)
         if self.town in self._found_lit:
             self._light(self._found_lit.pop(self.town))

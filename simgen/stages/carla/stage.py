@@ -1,6 +1,7 @@
 """The CARLA stage."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,9 +40,12 @@ class CarlaStage:
         with server.talking():
             server.pace(survey.STEP_S)
             if server.town not in self.known:
+                server.hide_parked(False)
                 found = survey.Survey(server)
                 self.known[server.town] = found, Compass.of(server, found.sites_m.mean(axis=0))
             self.survey, compass = self.known[server.town]
+            self.roads = self.survey.roads if plan.traffic else None
+            server.hide_parked(plan.traffic)
             azimuth_deg = compass.carla_azimuth_deg(weather.conditions.sun_azimuth_deg)
             server.set_weather(carla_weather(weather, azimuth_deg), lamps_on=weather.conditions.night)
         self.ground_m = self.survey.sites_m[0]
@@ -51,7 +55,7 @@ class CarlaStage:
             self.server.pace(survey.STEP_S)
             site = self.survey.site(number, reach_m)
         self.ground_m, self.heights = np.array(site.ground_m), site.heights
-        return site
+        return replace(site, roads=self.roads)
 
     def mount(self, sensors: Mapping[str, Mounted], rate_hz: float) -> Lighting:
         """The light is measured over the site that was last asked for."""

@@ -1,15 +1,19 @@
 """Sites and heights, from the server's own roads and geometry."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from scenarios.errors import InputError
+from scenarios.lanes import Roads
 from scenarios.plans import SITES
 from scenarios.sites import HeightMap, Site, spread_out
 from sensors import frames
 from sensors.arrays import Array
 from sensors.calibration import Fan
 from simgen.stages.carla.link import carla
+from simgen.stages.carla.roads import read_roads
 from simgen.stages.carla.server import Server
 from simgen.stages.carla.sources import read_points, scanner
 from simgen.stages.carla.taps import glance, pose_of
@@ -39,6 +43,10 @@ class Survey:
         if len(spots) < SITES:
             raise InputError(f"{server.town} has {len(spots)} places on its roads under open sky; {SITES} are needed")
         self.sites_m = spread_out(spots, SITES)
+
+    @cached_property
+    def roads(self) -> Roads:
+        return read_roads(self.server.world.get_map(), [vehicle.bounding_box for vehicle in self.server.parked()])
 
     def site(self, number: int, reach_m: float) -> Site:
         return Site(number, tuple(self.sites_m[number].tolist()), self._heights(self.sites_m[number], reach_m))
