@@ -64,6 +64,7 @@ class Drones(Settings):
     heading: Annotated[Literal["ahead", "random", "path"], AnyCase] = "ahead"
     lights: float = Field(0.5, ge=0, le=1)
     repainted: float = Field(0, ge=0, le=1)
+    warmth: Annotated[Span, within(0, 4)] = (1, 1)
 
     @property
     def paths(self) -> tuple[Path, ...]:

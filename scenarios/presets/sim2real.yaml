@@ -15,9 +15,10 @@ drones:
   # Multirotors only: from afar, a drone with wings cannot be told from an aeroplane.
   airframes: [avata_2, mavic_mini, phantom_4, matrice_210, matrice_300, matrice_600, k3_mini, racer, whoop, toy_quad,
               camera_quad, folding_quad, kit_quad, kit_hexa, shell_quad, cine_quad, octocopter, sprayer, courier]
-  path: {kind: passing, size_px: [9, 70]}
+  path: {kind: passing, size_px: [8, 64]}
   heading: random
   repainted: 0.6
+  warmth: [0, 0.8]
 birds: {count: [8, 12], size_px: [3, 30]}
 aircraft: {count: [10, 14], size_px: [4, 70]}
 rig:
@@ -40,7 +41,7 @@ rig:
       width: 320
       height: 192
       fov_deg: [20, 50]
-      blur_px: [0.4, 1]
+      blur_px: [0.3, 0.8]
       noise_k: [0.01, 0.08]
       fixed_pattern_k: [0, 0.03]
       gain: [0.8, 2.2]

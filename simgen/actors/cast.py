@@ -62,6 +62,9 @@ class Cast:
         self.flyers, self.vehicles = len(airframes), motion.traffic.vehicles if motion.traffic else ()
         if self.vehicles:
             self._add_vehicles(bays.first)
+        self.warmth = np.ones(len(self.size_m))
+        drones = [index for index, airframe in enumerate(airframes) if airframe.category == "drone"]
+        self.warmth[drones] = rng.uniform(*scenario.drones.warmth, len(drones))
         self.night, self._duration_s = plan.conditions.night, scenario.time_ns(scenario.frames) * 1e-9
         actors = [*plan.actors, *(Actor(vehicle.model, self.night and vehicle.driven) for vehicle in self.vehicles)]
         colours = [colour_name(craft.colour(paint)) for craft, paint in zip(looks, self.paint, strict=False)]

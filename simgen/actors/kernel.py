@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import drjit as dr
 import mitsuba as mi
+import numpy as np
 
 from sensors import jit
 from sensors.air import seen_through, transmission
-from sensors.arrays import Jit
+from sensors.arrays import Array, Jit
 from sensors.calibration import Grid
 from sensors.ir import heat
 from sensors.medium import Lighting
@@ -18,13 +19,14 @@ from simgen.actors.hangar import ROTORS_ASIDE_M, Hangar
 from simgen.actors.street import Stance, Street, vehicle_radiance
 from simgen.tracing import FacePoint, face_point, facing, fresnel, glint, lattice
 
-SHOT_COLUMNS = 32
+_COLUMNS, _VECTORS = 32, 7
 
 
 class Shot(NamedTuple):
     """One actor at one moment, as a row of a table. Vectors are in the actor's frame."""
 
-    axes: Jit  # the sensor's
+    x_axis: Jit  # the sensor's
+    y_axis: Jit
     eye_m: Jit
     velocity_mps: Jit
     to_sun: Jit
@@ -35,19 +37,27 @@ class Shot(NamedTuple):
     rotor_rad: Jit
     sweep_rad: Jit
     sunlit: Jit
+    warmth: Jit  # scales how far its parts are above the air's temperature
     rays: Jit  # for a whole cell
     first_rival: Jit  # the span of `Cells.rivals` that may hide it
     last_rival: Jit
 
     @classmethod
     def load(cls, table: Jit, index: Jit) -> "Shot":
-        row = list(jit.row(table, index, SHOT_COLUMNS))
-        vectors = [mi.Vector3f(row[start : start + 3]) for start in range(0, 24, 3)]
-        return cls(vectors[:3], *vectors[3:], *row[24:])
+        row = list(jit.row(table, index, _COLUMNS))
+        vectors = [mi.Vector3f(row[start : start + 3]) for start in range(0, 3 * _VECTORS, 3)]
+        return cls._make([*vectors, *row[3 * _VECTORS :]][: len(cls._fields)])
+
+    def table(self) -> Array:
+        """From fields that are NumPy arrays, with a row for each shot."""
+        rows = np.zeros((len(self.rays), _COLUMNS), np.float32)
+        rows[:, : len(self) + 2 * _VECTORS] = np.column_stack(self)
+        return rows
 
     def aim(self, direction: Jit, delay_s: Jit) -> tuple[Jit, Jit, Jit, Jit]:
         """A ray from where it enters the actor's sphere, in its bay; the way there; whether it enters."""
-        direction = sum(axis * part for axis, part in zip(self.axes, direction, strict=True))
+        axes = (self.x_axis, self.y_axis, dr.cross(self.x_axis, self.y_axis))
+        direction = sum(axis * part for axis, part in zip(axes, direction, strict=True))
         eye = self.eye_m - self.velocity_mps * delay_s
         middle_m = -dr.dot(eye, direction)
         enters = (dr.squared_norm(eye + middle_m * direction) < dr.square(self.radius_m)) & (middle_m > -self.radius_m)
@@ -103,7 +113,7 @@ def _lit(finish: Jit, normal: Jit, sunlit: Jit, shot: Shot) -> tuple[Jit, Jit, J
 def _shade(band: str, finish: Jit, normal: Jit, direction: Jit, sunlit: Jit, shot: Shot, light: Lighting) -> Jit:
     """Radiance; or for a beam, reflectance times the cosine of incidence."""
     albedo, sun_cosine, sky_view = _lit(finish, normal, sunlit, shot)
-    heat_k, gloss, toward = finish[3], finish[4], -dr.dot(normal, direction)
+    heat_k, gloss, toward = finish[3] * shot.warmth, finish[4], -dr.dot(normal, direction)
     if band == "beam":
         return mi.Vector3f((0.08 + 0.8 * luminance(list(albedo))) * toward)
     if band == "thermal":

@@ -13,7 +13,7 @@ from sensors.optics import luminance
 from sensors.view import Plate, Sampling, Trace
 from simgen.actors.cast import Moment
 from simgen.actors.ground import extent_px, lamplight_lux, marked_planes
-from simgen.actors.kernel import SHOT_COLUMNS, Cells, Optics, trace_cells
+from simgen.actors.kernel import Cells, Optics, Shot, trace_cells
 from simgen.actors.street import LAMPLIGHT, Street
 from simgen.stages.interface import Mounted
 
@@ -79,9 +79,8 @@ class ActorsInView:
             nothing = np.zeros(0, np.float32)
             return Trace(table, window, cell, nothing, nothing, nothing, np.zeros((len(self.plate.radiance) or 2, 0)))
 
-        rivals, rival_spans = _rivals(table)
-        shots = self._shots(table, poses := poses[shown], world_from_object[shown], times_s[moment], sampling)
-        shots[:, 25], shots[:, -2:] = self.moment.cast.places_m[bays[shown]], rival_spans
+        poses = poses[shown]
+        shots, rivals = self._shots(table, poses, world_from_object[shown], times_s[moment], bays[shown], sampling)
         scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
         columns = (shots, bounds, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
         cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
@@ -137,24 +136,33 @@ class ActorsInView:
             bounds[shown],
         )
 
-    def _shots(self, table: Array, poses: Array, world_from_object: Array, times_s: Array, sampling: Sampling) -> Array:
-        """Rows in the order of `Shot`'s fields, less the bay and the rivals."""
+    def _shots(
+        self, table: Array, poses: Array, world_from_object: Array, times_s: Array, bays: Array, sampling: Sampling
+    ) -> tuple[Array, Array]:
+        """The table of `Shot`s, and the list of rivals that it points into."""
         cast, actor = self.moment.cast, table[:, 0]
         axes, rotor_rad_s = poses[:, :3, :3], cast.rotor_rad_s[actor]
-        shots = np.empty((len(table), SHOT_COLUMNS), np.float32)
-        shots[:, :9] = axes.reshape(-1, 9)
-        shots[:, 9:12] = -(poses[:, None, :3, 3] @ axes)[:, 0]
-        shots[:, 12:15] = (self.velocity_mps[actor, None] @ axes)[:, 0]
-        shots[:, 15:18] = np.array(cast.lighting.to_sun) @ world_from_object[:, :3, :3]
-        shots[:, 18:21] = world_from_object[:, 2, :3]
-        shots[:, 21:24] = cast.paint[actor]
-        shots[:, 24] = np.linalg.norm(self.size_m[actor], axis=1) / 2
-        shots[:, 26] = rotor_rad_s * times_s % (2 * np.pi)
-        shots[:, 27] = np.where(rotor_rad_s, rotor_rad_s * sampling.exposure_s, -1)
-        shots[:, 28] = self.moment.sunlit[actor]
         rays = np.clip(sampling.rays_per_actor // (table[:, 4] * table[:, 5]), *_RAYS_PER_CELL)
-        shots[:, 29] = rays if sampling.rays_per_actor else 1
-        return shots
+        rivals, spans = _rivals(table)
+        shots = Shot(
+            x_axis=axes[:, 0],
+            y_axis=axes[:, 1],
+            eye_m=-(poses[:, None, :3, 3] @ axes)[:, 0],
+            velocity_mps=(self.velocity_mps[actor, None] @ axes)[:, 0],
+            to_sun=np.array(cast.lighting.to_sun) @ world_from_object[:, :3, :3],
+            up=world_from_object[:, 2, :3],
+            paint=cast.paint[actor],
+            radius_m=np.linalg.norm(self.size_m[actor], axis=1) / 2,
+            bay_m=cast.places_m[bays],
+            rotor_rad=rotor_rad_s * times_s % (2 * np.pi),
+            sweep_rad=np.where(rotor_rad_s, rotor_rad_s * sampling.exposure_s, -1),
+            sunlit=self.moment.sunlit[actor],
+            warmth=cast.warmth[actor],
+            rays=rays if sampling.rays_per_actor else np.ones(len(table)),
+            first_rival=spans[:, 0],
+            last_rival=spans[:, 1],
+        )
+        return shots.table(), rivals
 
     def _add_lights(self, trace: Trace, poses: Array, scenery_m: Array) -> None:
         """Navigation lights are far smaller than a pixel, so they are points that rays need not find."""

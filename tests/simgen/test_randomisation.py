@@ -109,6 +109,15 @@ def test_exposure_white_balance_and_paint_change_what_they_say(embedded):
     assert changed.any() and drones[changed].all()
 
 
+def test_warmth_scales_how_far_a_drone_is_above_the_air(embedded):
+    def temperatures_k(warmth):
+        keys = {"drones.warmth": warmth, "drones.path.range_m": [3, 4], "rig.sensors.ir.radiometric": True}
+        return record(embedded, BRIEF | keys)[0]["ir"].temperature_k
+
+    cold, half, warm = map(temperatures_k, (0, 0.5, 1))
+    assert (warm - cold).max() > 10 and (half - cold).max() == pytest.approx((warm - cold).max() / 2, rel=0.15)
+
+
 def test_thermal_gain_narrows_the_range_about_the_median():
     scene = RADIANCE_PER_K * np.linspace(20, 70, 1000)
     wide, narrow = (gain_curve(scene, gain)[:2] - 45 * RADIANCE_PER_K for gain in (1, 2))
