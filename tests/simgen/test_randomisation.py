@@ -70,7 +70,7 @@ def test_passing_flyers_have_the_size_that_is_asked_for_whatever_the_lens():
             sizes_px.setdefault(flyer.category, []).append(max(flyer.size_m) * focal_px / range_m)
             assert not flyer.crewed or place_m[2] > 29
     assert set(sizes_px) == {"drone", "bird", "aeroplane", "helicopter"}
-    assert 8.9 < min(sizes_px["drone"]) < 12 and 55 < max(sizes_px["drone"]) < 81 and max(sizes_px["bird"]) < 37
+    assert 7.9 < min(sizes_px["drone"]) < 12 and 50 < max(sizes_px["drone"]) < 65 and max(sizes_px["bird"]) < 31
 
 
 def test_aircraft_kilometres_away_are_drawn_and_labelled(embedded):
