@@ -1,22 +1,23 @@
 """Finds what can be said of one object alone, and chooses a varied few of those things."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from annotate.expressions import Expression
-from annotate.expressions.events import IN_THE_AIR, OF_ALL, ON_ROADS, RELATIONS, Actor, Span
+from annotate.expressions.events import RELATIONS, Span, conduct_of
 from annotate.expressions.looks import Look
 from annotate.expressions.tracks import Tracks
 from annotate.expressions.wording import sentence, sentence_without_motion
 from sensors.arrays import Array
 
-TARGET_IN_VIEW, LOOK_ALIKE_IN_VIEW = 0.9, 0.5  # shares of the frames
+_TARGET_IN_VIEW, _LOOK_ALIKE_IN_VIEW = 0.9, 0.5  # shares of the frames
 _SHARES = (0.394, 0.286)  # of multi-stage and of relative expressions in MoRe-UAV's Table 1
-_MOST_STAGES = 3
+_MOST_STAGES, _MOST_TARGETS = 3, 32
 _LONGEST_PAUSE_S, _LONGEST_OVERLAP_S = 3.0, 0.7  # between two stages
 _CLEARLY_EARLY, _ARGUABLY_EARLY = 0.4, 0.65  # shares of the clip; "late" mirrors them
 
@@ -47,7 +48,9 @@ class Claim(NamedTuple):
 
 def write_expressions(tracks: Tracks, count: int, coloured: bool, rng: np.random.Generator) -> list[Expression]:
     """Up to `count` of them. Without `coloured`, the pictures show no colours, and none is named or relied on."""
-    claims, chosen, rounding = list(_Clip(tracks, coloured).claims()), list[Claim](), rng.random(len(_SHARES))
+    if len(tracks.times_s) < 2:  # nothing moves in one picture
+        return []
+    claims, chosen, rounding = list(_Clip(tracks, coloured).claims(rng)), list[Claim](), rng.random(len(_SHARES))
     while len(chosen) < count and (fitting := _next_in_turn(claims, chosen, rounding)):
         # Else an event that can be said in many ways, such as passing a row of parked cars, would crowd out the rest.
         ways = Counter(claim.events for claim in fitting)
@@ -97,35 +100,38 @@ def _form(tracks: Tracks, claim: Claim) -> dict[str, Any]:
 class _Clip:
     def __init__(self, tracks: Tracks, coloured: bool) -> None:
         self.tracks, self.coloured = tracks, coloured
-        self.actors = [Actor(tracks, index) for index in range(len(tracks.described))]
+        self.conduct, self.arguable_at = cache(partial(conduct_of, tracks)), cache(self._arguable_at)
         self.might_mean = cache(lambda look: look.might_mean(tracks.described) & tracks.glimpsed.any(axis=0))
-        self.arguable_at = cache(self._arguable_at)
 
-    def claims(self) -> Iterator[Claim]:
+    def claims(self, rng: np.random.Generator) -> Iterator[Claim]:
         tracks = self.tracks
-        for target in np.flatnonzero(tracks.share_in_view >= TARGET_IN_VIEW).tolist():
-            if not tracks.on_road[target] and tracks.described[target]["category"] != "drone":
-                continue
-            for look in self._looks(target):
-                if (look.is_true_of(tracks.described) & (tracks.share_in_view >= LOOK_ALIKE_IN_VIEW)).sum() < 2:
-                    continue
+        drones = np.array([each["category"] == "drone" for each in tracks.described], bool)
+        targets = np.flatnonzero((tracks.share_in_view >= _TARGET_IN_VIEW) & (tracks.on_road | drones))
+        for target in rng.permutation(targets)[:_MOST_TARGETS].tolist():
+            looks = list(filter(self._has_look_alike, self._looks(target)))
+            accounts = dict(self._accounts(target)) if looks else {}
+            for look in looks:
                 rivals = [rival for rival in np.flatnonzero(self.might_mean(look)).tolist() if rival != target]
-                for stages, spans in dict(self._accounts(self.actors[target])).items():
+                for stages, spans in accounts.items():
                     if not any(self._arguably_does(rival, stages) for rival in rivals):
                         yield Claim(target, look, stages, spans)
 
     def _looks(self, index: int) -> list[Look]:
+        """The fullest comes first."""
         described = self.tracks.described[index]
         return [Look(described["category"], colour) for colour in [described["colour"]] * self.coloured + [None]]
 
-    def _accounts(self, actor: Actor) -> Iterator[tuple[tuple[Stage, ...], tuple[Span, ...]]]:
+    def _has_look_alike(self, look: Look) -> bool:
+        return (look.is_true_of(self.tracks.described) & (self.tracks.share_in_view >= _LOOK_ALIKE_IN_VIEW)).sum() > 1
+
+    def _accounts(self, index: int) -> Iterator[tuple[tuple[Stage, ...], tuple[Span, ...]]]:
         """Every true thing that a sentence could say of its motion."""
-        names = OF_ALL | (ON_ROADS if actor.on_road else IN_THE_AIR)
-        episodes = [(event, span) for event in names for span in actor.verdict(event).clear]
+        episodes = [(event, span) for event, spans in self.conduct(index).clear.items() for span in spans]
+        sequels = {first: [then for then in episodes if self._comes_next(first[1], then[1])] for first in episodes}
         chains = [[episode] for episode in episodes]
         for chain in chains:  # it grows as it is read
             if len(chain) < _MOST_STAGES:
-                chains += [[*chain, episode] for episode in episodes if self._continues(chain, *episode)]
+                chains += [[*chain, then] for then in sequels[chain[-1]] if _reads_well([*chain, then])]
         for chain in chains:
             events, spans = zip(*chain, strict=True)
             if events == ("waits",):  # so does every parked car
@@ -134,31 +140,36 @@ class _Clip:
             for when in [None, *self._whens(spans[0])] if len(chain) == 1 else [None]:
                 yield tuple(Stage(*said, when) for said in zip(events, others, strict=True)), spans
 
-    def _continues(self, chain: list[tuple[str, Span]], event: str, span: Span) -> bool:
-        before, step_s = chain[-1][1], self.tracks.step_s
-        in_order = span.first > before.first and span.last > before.last
-        close = -_LONGEST_OVERLAP_S <= (span.first - before.last) * step_s <= _LONGEST_PAUSE_S
-        told = [earlier.removesuffix("_behind") for earlier, _ in chain]
-        second_relation = event in RELATIONS and any(e in RELATIONS and s.other != span.other for e, s in chain)
-        return in_order and close and event.removesuffix("_behind") not in told and not second_relation
+    def _comes_next(self, before: Span, after: Span) -> bool:
+        pause_s = (after.first - before.last) * self.tracks.step_s
+        in_order = after.first > before.first and after.last > before.last
+        return in_order and -_LONGEST_OVERLAP_S <= pause_s <= _LONGEST_PAUSE_S
 
     def _whens(self, span: Span) -> list[str]:
         end = len(self.tracks.times_s) - 1
         return ["early"] * (span.last <= _CLEARLY_EARLY * end) + ["late"] * (span.first >= (1 - _CLEARLY_EARLY) * end)
 
     def _arguable_at(self, index: int, stage: Stage) -> list[int]:
-        arguable = self.actors[index].verdict(stage.event).arguable
-        samples = np.flatnonzero((arguable & self.might_mean(stage.other) if stage.other else arguable).any(axis=1))
-        shares = samples / max(len(arguable) - 1, 1)
-        timely = {"early": shares <= _ARGUABLY_EARLY, "late": shares >= 1 - _ARGUABLY_EARLY}
-        return (samples[timely[stage.when]] if stage.when else samples).tolist()
+        samples, others = self.conduct(index).arguable[stage.event]
+        if stage.other:
+            samples = samples[self.might_mean(stage.other)[others]]
+        if stage.when:
+            shares = samples / (len(self.tracks.times_s) - 1)
+            samples = samples[(shares if stage.when == "early" else 1 - shares) <= _ARGUABLY_EARLY]
+        return samples.tolist()
 
     def _arguably_does(self, index: int, stages: tuple[Stage, ...]) -> bool:
         """In this order, however long it takes. Stages that overlap count as in order."""
-        since, slack = 0, self.actors[index].samples(_LONGEST_OVERLAP_S)
+        since, slack = 0, self.tracks.samples(_LONGEST_OVERLAP_S)
         for stage in stages:
-            later = [sample for sample in self.arguable_at(index, stage) if sample >= since - slack]
-            if not later:
+            samples = self.arguable_at(index, stage)
+            if (place := bisect_left(samples, since - slack)) == len(samples):
                 return False
-            since = max(since, later[0])
+            since = max(since, samples[place])
         return True
+
+
+def _reads_well(chain: list[tuple[str, Span]]) -> bool:
+    """No event comes twice, and at most one other object is named."""
+    events = {event.removesuffix("_behind") for event, _ in chain}
+    return len(events) == len(chain) and len({span.other for event, span in chain if event in RELATIONS}) <= 1

@@ -14,15 +14,12 @@ _ALIKE = (
     {"truck", "freight_car"},
     {"drone", "bird"},
     {"drone", "helicopter"},
-    {"white", "silver"},
-    {"white", "beige"},
-    {"silver", "grey", "beige"},
+    {"white", "grey"},
     {"grey", "black"},
+    {"black", "brown"},
     {"red", "orange", "brown"},
     {"red", "pink", "purple"},
     {"orange", "yellow"},
-    {"yellow", "beige"},
-    {"brown", "beige"},
     {"blue", "purple"},
 )
 

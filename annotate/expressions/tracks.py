@@ -18,9 +18,10 @@ _STEERING_MPS = 0.5  # a slower flyer has no course
 
 def runs(mask: Array) -> list[tuple[int, int, int]]:
     """The first row, the last row and the column of each unbroken run down a column."""
-    edges = np.diff(mask.T.astype(np.int8), prepend=0, append=0)
-    (columns, firsts), (_, stops) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-    return list(zip(firsts.tolist(), (stops - 1).tolist(), columns.tolist(), strict=True))
+    padded = np.zeros((mask.shape[1], len(mask) + 2), bool)
+    padded[:, 1:-1] = mask.T
+    columns, edges = np.nonzero(padded[:, 1:] != padded[:, :-1])
+    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), columns[::2].tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Tracks:
     glimpsed: Array  # any part of it shows
     in_view: Array  # enough of it shows to say what it is
     share_in_view: Array  # of all frames
+
+    def samples(self, seconds: float) -> int:
+        return max(round(seconds / self.step_s), 1)
 
     @property
     def position_m(self) -> Array:

@@ -64,7 +64,9 @@ def sentence(form: Mapping[str, Any], rng: np.random.Generator) -> str:
 
     phrases, named = [], False
     for stage in form["stages"]:
-        phrase = any_of(_PHRASES[stage["event"]]).replace("Go", any_of(_TRAVEL[form["category"] in ROAD_CATEGORIES]))
+        # An "and" inside one stage would read as the start of the next.
+        options = [each for each in _PHRASES[stage["event"]] if len(form["stages"]) == 1 or " and " not in each]
+        phrase = any_of(options).replace("Go", any_of(_TRAVEL[form["category"] in ROAD_CATEGORIES]))
         if other := stage["other"]:  # all stages of a form relate to the same object
             words = {"other": _another(form, other), "still": _another(form, other, "stationary ")}
             phrase, named = phrase.format_map(dict.fromkeys(words, "it") if named else words), True

@@ -31,7 +31,10 @@ def expression_panel(frame: Frame, width: int, expressions: Sequence[Expression]
     """As large as a sensor's panel. Unless told which, it shows one sentence for each of the first five targets."""
     firsts = {each.track_id: each for each in reversed(expressions or frame.clip.expressions)}
     shown = sorted(firsts.values(), key=lambda each: each.track_id)[:5]
-    return np.vstack([_marked(frame, shown, width), _captions(shown, width, width // 8)])
+    picture = _marked(frame, shown, width)
+    panel, left = blank(width * 9 // 16, width), (width - picture.shape[1]) // 2
+    panel[: len(picture), left : left + picture.shape[1]] = picture
+    return np.vstack([panel, _captions(shown, width, width // 8)])
 
 
 def expression_sheet(clip: Clip, expression: Expression, width: int) -> Array:
@@ -42,11 +45,10 @@ def expression_sheet(clip: Clip, expression: Expression, width: int) -> Array:
 
 
 def _marked(frame: Frame, expressions: Sequence[Expression], width: int) -> Array:
-    reading, panel = frame[frame.clip.expression_camera], blank(width * 9 // 16, width)
-    scale = min(width / reading.grid.width, len(panel) / reading.grid.height)
+    reading = frame[frame.clip.expression_camera]
+    scale = min(width / reading.grid.width, width * 9 // 16 / reading.grid.height)
     size = max(round(scale * reading.grid.width), 1), max(round(scale * reading.grid.height), 1)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    panel[: size[1], : size[0]] = cv2.resize(picture_of(reading), size, interpolation=method)
+    panel = cv2.resize(picture_of(reading), size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     for track_id in (each.track_id for each in expressions):
         if (xyxy := reading.all_boxes[track_id - 1].xyxy) is not None:
             for margin in (2, 3):
@@ -60,6 +62,8 @@ def _captions(expressions: Sequence[Expression], width: int, height: int) -> Arr
     strip, line_px = blank(height, width), _LINE * width
     for line, each in enumerate(expressions):
         text = f"{each.track_id}: {each.text}"
-        size = min(line_px / 40, 0.98 * width / cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 1, 1)[0][0])
+        size = line_px / 40
+        while cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)[0][0] > 0.98 * width and size > 0.1:
+            size *= 0.95
         write(strip, text, 0.01 * width, (line + 0.75) * line_px, track_colour(each.track_id), size)
     return strip
