@@ -27,7 +27,7 @@ from scenarios.photos import Album, read_album
 from scenarios.rigs import Name, Rig
 from scenarios.weathers import WEATHERS, Weather
 from sensors.calibration import Grid
-from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, Whole
+from sensors.settings import AnyCase, SensorSettings, Settings, Whole
 
 TOWNS = ("Town01", "Town03", "Town07", "Town10HD")
 MAX_CLIPS, MAX_OWN_AIRFRAMES = 100_000, 32
@@ -219,8 +219,8 @@ class Scenario(Settings):
             raise KeyedError(("rig", "target"), "there is no drone to follow; raise drones.count")
         if self.rig.target == "vehicle" and not (self.traffic and self.traffic.count[1]):
             raise KeyedError(("rig", "target"), "there is no vehicle to follow; raise traffic.count")
-        if self.expressions and not isinstance(self.rig.sensors[self.rig.lead], CameraSettings):
-            raise KeyedError(("expressions",), "are about what a camera shows; add one to rig.sensors")
+        if self.expressions:
+            self.expressions.check(self.rig, self.duration_s)
         held_out = {"town": self.towns, "weather": self.weathers, "airframe": self.drones.airframes}
         if len(held_out.get(self.split.by, "...")) < 3:
             raise KeyedError(("split", "by"), f"needs at least three {self.split.by}s, one for each split")
