@@ -1,1 +1,1 @@
-"""Labels: boxes, masks, visibility and difficulty."""
+"""Labels: boxes, masks, visibility, difficulty and referring expressions."""

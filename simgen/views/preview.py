@@ -21,7 +21,7 @@ def choose_frame(dataset: Dataset, clip_name: str | None, number: int | None) ->
         known = f"its clips are 0 to {len(dataset) - 1}, such as {dataset[0].id}" if dataset else "it has none yet"
         raise InputError(f"{dataset.folder} has no clip {clip_name or ''}; {known}".replace(" ;", ";"))
     if number is None:
-        return max(map(best_frame, clips[:_CLIPS_TRIED]), key=_shown)
+        return max(map(best_frame, clips[:_CLIPS_TRIED]), key=lambda each: (bool(each.clip.expressions), _shown(each)))
     found = [Frame(clip, number) for clip in clips if number in clip.indices][:_CLIPS_TRIED]
     if not found:
         left_out = f", less those left out by {dataset.filters}" * (len(clips[0]) < clips[0].frames)
