@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import NoReturn, TypeAlias
 
@@ -36,6 +36,11 @@ class RigTrack:
     place_m: BSpline
     angles_deg: BSpline  # yaw and pitch; a gimbal keeps the horizon level
     target: int | None = None  # the actor that it follows
+
+    @cached_property
+    def moves(self) -> bool:
+        """A hover with a fixed gimbal does not."""
+        return any(np.ptp(spline.c, axis=0).max() > 1e-10 for spline in (self.place_m, self.angles_deg))
 
     def pose(self, time_s: float) -> Array:
         return frames.pose(frames.rotation(*self.angles_deg(time_s)), self.place_m(time_s))

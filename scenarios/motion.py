@@ -52,6 +52,10 @@ class Motion:
         """The actor that the rig follows."""
         return self.rig.target if self.rig else None
 
+    @property
+    def rig_moves(self) -> bool:
+        return self.rig is not None and self.rig.moves
+
     def world_from_rig(self, time_s: float) -> Array:
         return self.rig.pose(time_s) if self.rig else self.rig_pose
 

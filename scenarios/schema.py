@@ -25,7 +25,7 @@ from scenarios.paths.kinds import Mix, path_or_mix
 from scenarios.paths.passing import Pixels
 from scenarios.photos import Album, read_album
 from scenarios.rigs import Name, Rig
-from scenarios.weathers import WEATHERS, Weather
+from scenarios.weathers import PAPER_WEATHERS, Weather
 from sensors.calibration import Grid
 from sensors.settings import AnyCase, SensorSettings, Settings, Whole
 
@@ -110,7 +110,7 @@ class Scenario(Settings):
     seed: Whole = Field(0, ge=0, lt=2**63)
     photos: Annotated[Own[Album], read_by(read_album)] | None = None
     towns: Annotated[tuple[Town, ...], one_or_many(TOWNS), EachOnce] = TOWNS
-    weathers: Annotated[tuple[Weather, ...], one_or_many(WEATHERS), EachOnce] = cast(Any, "all")
+    weathers: Annotated[tuple[Weather, ...], one_or_many(PAPER_WEATHERS), EachOnce] = cast(Any, "all")
     clips: Whole = Field(1, ge=1, le=MAX_CLIPS)
     duration_s: float = Field(20, gt=0, le=600)
     rate_hz: float = Field(15, ge=1, le=240)

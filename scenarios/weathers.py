@@ -28,7 +28,7 @@ _SNOW = _CLEAR | {
     "wetness": (0.1, 0.3), "wind_mps": (1, 4), "air_temperature_c": (-10, -1), "humidity": (0.8, 0.95),
 }  # fmt: skip
 
-WEATHERS: dict[str, dict[str, Any]] = {
+PAPER_WEATHERS: dict[str, dict[str, Any]] = {
     "clear_day": {**_CLEAR, **_DAY, "weight": 1.0},
     "clear_night": {**_CLEAR, **_NIGHT, "weight": 1.5, "air_temperature_c": (3, 18)},
     "rain_day": {**_RAIN, **_DAY, "weight": 1.4},
@@ -38,6 +38,7 @@ WEATHERS: dict[str, dict[str, Any]] = {
     "snow_day": {**_SNOW, "sun_elevation_deg": (10, 30), "weight": 1.8},
     "snow_night": {**_SNOW, **_NIGHT, "weight": 2.7},
 }
+WEATHERS = PAPER_WEATHERS | {"dark_night": PAPER_WEATHERS["clear_night"] | {"lamps": False, "weight": 2.5}}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Conditions:
     humidity: float
     sun_azimuth_deg: float
     wind_azimuth_deg: float  # where it blows to
+    lamps: bool = True
 
     @property
     def wind_velocity_mps(self) -> tuple[float, float, float]:
@@ -81,6 +83,7 @@ class Weather(Settings):
     wind_mps: Annotated[Span, within(0, 20)]
     air_temperature_c: Annotated[Span, within(-40, 50)]
     humidity: Annotated[Span, within(0, 1)]
+    lamps: bool = True  # the town's, at night
 
     @model_validator(mode="before")
     @classmethod
@@ -94,4 +97,5 @@ class Weather(Settings):
 
     def sample(self, rng: np.random.Generator) -> Conditions:
         drawn = {name: float(rng.uniform(*span)) for name, span in self if isinstance(span, tuple)}
-        return Conditions(**drawn, sun_azimuth_deg=rng.uniform(0, 360), wind_azimuth_deg=rng.uniform(0, 360))
+        sun_deg, wind_deg = rng.uniform(0, 360), rng.uniform(0, 360)
+        return Conditions(**drawn, sun_azimuth_deg=sun_deg, wind_azimuth_deg=wind_deg, lamps=self.lamps)

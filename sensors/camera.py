@@ -9,6 +9,7 @@ import numpy as np
 from sensors import jit
 from sensors.air import seen_through
 from sensors.arrays import Array, Jit, Triple
+from sensors.flow import Flow, fastest_flow_px_s
 from sensors.ir.heat import band_radiance
 from sensors.medium import Lighting, Medium
 from sensors.optics import luminance, through_lens
@@ -17,6 +18,7 @@ from sensors.view import Model, View
 
 _Settings = TypeVar("_Settings", bound=CameraSettings)
 _ADAPTATION_S = 0.7
+_LEAST_BLUR_PX, _LEAST_SKEW_PX = 1.25, 0.2
 _SKY_PATH_M = 1500.0  # of weather between the ground and the open sky
 
 
@@ -60,3 +62,12 @@ class CameraModel(Model[_Settings]):
         if "optics" not in plate.holds:
             planes = tuple(through_lens(plane, self.settings) for plane in planes)
         return planes
+
+    def through_shutter(
+        self, planes: tuple[Array, ...], view: View, exposure_s: float, readout_s: float = 0.0
+    ) -> tuple[Array, ...]:
+        """The scenery, blurred and skewed by the camera's own motion."""
+        flow_px_s = fastest_flow_px_s(self.grid, view.ego, view.plate.range_m)
+        if flow_px_s * exposure_s < _LEAST_BLUR_PX and flow_px_s * readout_s < _LEAST_SKEW_PX:
+            return planes
+        return Flow(self.grid, view.ego, view.plate.range_m).seen(planes, 0, readout_s, exposure_s)

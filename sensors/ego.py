@@ -27,7 +27,7 @@ class Ego:
         return np.array([self.pose_at(offset_s) if offset_s else self.pose for offset_s in offsets_s.tolist()])
 
     @cached_property
-    def _rate(self) -> Array:
+    def rate(self) -> Array:
         """The spin as a matrix (3, 3), and the velocity in a fourth column."""
         before, after = self.pose_at(-_STEP_S), self.pose_at(_STEP_S)
         if same_pose(before, after):
@@ -36,12 +36,12 @@ class Ego:
 
     @property
     def moves(self) -> bool:
-        return bool(self._rate.any())
+        return bool(self.rate.any())
 
     @property
     def velocity_mps(self) -> Array:
-        return self._rate[:, 3]
+        return self.rate[:, 3]
 
     def flow_mps(self, points_m: Array) -> Array:
         """How things that stand still at these points seem to move."""
-        return -points_m @ self._rate[:, :3].T - self.velocity_mps
+        return -points_m @ self.rate[:, :3].T - self.velocity_mps

@@ -1,6 +1,7 @@
 """The bridge to Dr.Jit: the device, data in and out, recorded kernels and random numbers."""
 
 import dataclasses
+import gc
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -27,7 +28,18 @@ def kernel(function: _Function) -> _Function:
     def recorded(arguments: list[Any]) -> Any:
         return function(*map(_from_plain, arguments))
 
-    return cast(_Function, wraps(function)(lambda *arguments: recorded(list(map(_to_plain, arguments)))))
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        # An uploaded array that is collected during a recording aborts the process.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return recorded(list(map(_to_plain, arguments)))
+        finally:
+            if collecting:
+                gc.enable()
+
+    return cast(_Function, call)
 
 
 def _to_plain(value: Any) -> Any:

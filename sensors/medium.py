@@ -62,5 +62,6 @@ class Lighting:
     air_k: float
     sunshine: float  # share of a full sun's heat that arrives
     clear_sky: float  # share of the sky that is open to space
-    night: float  # 0 by day, 1 when the lamps are on
+    night: float  # 0 by day, 1 after dusk
+    lamps: float  # the same, but 0 where the town's lights are out
     dryness: float  # wet things stay near the air's temperature

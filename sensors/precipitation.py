@@ -65,7 +65,7 @@ class Shower:
         # A drop is a fish-eye lens on the sky, and a flake is white; both catch the street lamps.
         lux = np.array(lighting.sky_lux) + 0.25 * np.array(lighting.sun_lux) + np.array(lighting.ground_lux)
         day, lamps_nits = (1.0, 0.8) if flakes > drops else (0.95, 5.0)
-        self.colour = day * lux / np.pi + lighting.night * lamps_nits * np.array([1.1, 1.0, 0.8])
+        self.colour = day * lux / np.pi + lighting.lamps * lamps_nits * np.array([1.1, 1.0, 0.8])
         self.luminance = float(luminance(self.colour))
 
     def streaks(self, view: View, start_s: float, duration_s: float) -> Streaks:

@@ -58,7 +58,7 @@ class DvsModel(CameraModel[DvsSettings]):
         if not self.ideal:
             sources.append(self.analytic.rotors(view, now, trace, duration_s / steps, strides))
             sources.append(self.analytic.noise(view, now))
-            if self.lighting.night:
+            if self.lighting.lamps:
                 sources.append(self.analytic.flicker(view, now, touched))
             if self.medium.rain_mmph or self.medium.snow_mmph:
                 sources.append(self.analytic.precipitation(view, now))

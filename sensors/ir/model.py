@@ -63,8 +63,8 @@ class IrModel(CameraModel[IrSettings]):
 
     def capture(self, view: View) -> Capture:
         settings = self.settings
-        (plane,) = planes = self.scenery(view)
         lag_s, sigma = 0.0 if self.ideal else TIME_CONSTANT_S, settings.noise_k * RADIANCE_PER_K
+        (plane,) = planes = self.through_shutter(self.scenery(view), view, lag_s)
         trace = view.actors.trace(np.zeros(1), Sampling(exposure_s=lag_s))
         contrasts = draw_actors(planes, trace, settings, travel_px(self.grid, view.actors, lag_s), lambda _: sigma)
         noise = None if self.ideal else (jit.uniform(self.noise_key()), jit.uniform(sigma), self.pattern)

@@ -83,6 +83,7 @@ class RgbModel(CameraModel[RgbSettings]):
         planes = self.scenery(view)
         exposure = self._meter(planes, view)
         open_s = 0.0 if self.ideal else exposure.time_s
+        planes = self.through_shutter(planes, view, open_s, settings.readout_s)
 
         def noise_nits(nits: float) -> float:
             return (

@@ -39,7 +39,7 @@ class WeatherController:
     @property
     def skyglow_lux(self) -> Array:
         """The town's own light, sent back by the air and, far more, by cloud."""
-        returned = 0.7 * self.conditions.cloud_cover**2 * (1 + self.conditions.snow_cover)
+        returned = 0.7 * self.conditions.cloud_cover**2 * (1 + self.conditions.snow_cover) * self.conditions.lamps
         return 0.1 * _tint(0.62, 0.8, 1.35) + returned * _tint(1.2, 0.96, 0.85)
 
     @property
@@ -66,7 +66,7 @@ class WeatherController:
         sky = blue + (grey - blue) * self.overcast + self.skyglow_lux
         night = float(np.interp(c.sun_elevation_deg, (-4, 0), (1, 0)))
         albedo = 0.15 * _tint(1.05, 1, 0.8) * (1 - c.snow_cover) + 0.7 * c.snow_cover
-        ground = albedo * (sky + sun * self._sine + night * _STREET_LUX * _tint(1.2, 0.97, 0.7))
+        ground = albedo * (sky + sun * self._sine + night * c.lamps * _STREET_LUX * _tint(1.2, 0.97, 0.7))
         horizon = _tint(0.8, 0.99, 1.25) * 1.45 * (1 - self.overcast) + 0.85 * self.overcast
         airlight = horizon * (sky * self.overcast + np.dot(sky, LUMINANCE) * (1 - self.overcast)) / np.pi
         return Lighting(
@@ -79,5 +79,6 @@ class WeatherController:
             sunshine=float(np.dot(sun, LUMINANCE)) / 100_000,
             clear_sky=float((1 - 0.8 * c.cloud_cover) * (1 - 0.7 * self.overcast)),
             night=night,
+            lamps=night * c.lamps,
             dryness=1 - 0.6 * c.wetness,
         )

@@ -116,11 +116,8 @@ class Recording:
             for name, model in models.items():
                 pose, plate = tick.world_from_sensor[name], plates[name]
                 with timed(f"{model.settings.kind}, with its actors"):
-                    ego = coordinates.ego(name, moment.time_s)
-                    actors, since_ns = (
-                        ActorsInView(tracers[name], moment, ego, plate),
-                        scenario.time_ns(tick.number - 1),
-                    )
+                    ego, since_ns = coordinates.ego(name, moment.time_s), scenario.time_ns(tick.number - 1)
+                    actors = ActorsInView(tracers[name], moment, ego, plate)
                     capture = model.capture(View(tick.time_ns, since_ns, ego, actors.marked_plate(), actors))
                 with timed("motion and labels"):
                     tables = capture.tables | sighting_tables(capture, len(objects)) | {"world_from_sensor": pose[None]}
@@ -146,9 +143,11 @@ class Recording:
         return arrays
 
     def _ticks(self, coordinates: CoordinateController) -> Iterator[Tick]:
-        for index in range(self.scenario.frames + 1):
+        # To a moving rig tick 0 is a whole picture more, and only event pixels cannot do without it.
+        skips = self.motion.rig_moves and not any(s.band == "luminance" for s in self.scenario.sensors.values())
+        for index in range(skips, self.scenario.frames + 1):
             time_ns = self.scenario.time_ns(index)
-            yield Tick(index, time_ns, coordinates.world_from_sensors(time_ns * 1e-9))
+            yield Tick(index, time_ns, coordinates.world_from_sensors(time_ns * 1e-9), self.motion.rig_moves)
 
     def _descriptions(self, backend: str) -> dict[str, Any]:
         plan, scenario = self.plan, self.scenario

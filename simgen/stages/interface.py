@@ -27,6 +27,7 @@ class Tick(NamedTuple):
     number: int
     time_ns: int
     world_from_sensor: Mapping[str, Array]  # in each sensor's own axes
+    moving: bool = False  # the rig moves in this clip, so a plate serves one tick only
 
 
 class Answer(NamedTuple):

@@ -164,7 +164,7 @@ def test_clouds_drift_and_foliage_sways_and_walls_stay(embedded):
     clip = record(embedded, settings | {"rig.sensors.rgb": FULL_SIZE, "duration_s": 0.6})
     change, surface = (
         np.abs(clip[-1]["rgb"].image.astype(int) - clip[0]["rgb"].image).max(axis=2),
-        embedded.plates["rgb"].surface,
+        next(embedded.answers()).plate.surface,
     )
     moved = {kind: (change[surface == kind] > 3).mean() for kind in (Surface.SKY, Surface.FOLIAGE, Surface.WALL)}
     assert (

@@ -47,7 +47,9 @@ class CarlaStage:
             self.roads = self.survey.roads if plan.traffic else None
             server.hide_parked(plan.traffic)
             azimuth_deg = compass.carla_azimuth_deg(weather.conditions.sun_azimuth_deg)
-            server.set_weather(carla_weather(weather, azimuth_deg), lamps_on=weather.conditions.night)
+            server.set_weather(
+                carla_weather(weather, azimuth_deg), lamps_on=weather.conditions.night and weather.conditions.lamps
+            )
         self.ground_m = self.survey.sites_m[0]
 
     def site(self, number: int, reach_m: float) -> Site:

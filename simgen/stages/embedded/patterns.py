@@ -35,7 +35,7 @@ class Season:
     noise: Texture
     wetness: Jit
     snow_cover: Jit
-    night: Jit
+    lamps: Jit
 
 
 @dataclass
@@ -85,9 +85,9 @@ def look_of(hit: Hit, direction: Jit, pixel_m: Jit, season: Season) -> Look:
         hit.normal,
         mi.UInt32(material.surface),
         material.mirror,
-        material.glow_nits * season.night * material.colour,
+        material.glow_nits * season.lamps * material.colour,
     )
-    tracks = _paint_road(look, hit, grain)
+    tracks = _paint_road(look, hit, grain, pixel_m)
     _glaze(look, hit, direction, rightward, season)
     _weather(look, hit, patches, grain, tracks, footprint_m, season)
     return look
@@ -120,27 +120,34 @@ def _crops(hit: Hit, meadow: Jit, footprint_m: Jit, season: Season) -> Jit:
     return dr.lerp(tilled, canopy * (0.2 + 1.6 * smoothstep(0.3, 0.7, crowns)), wooded)
 
 
-def _paint_road(look: Look, hit: Hit, grain: Jit) -> Jit:
+def _paint_road(look: Look, hit: Hit, grain: Jit, pixel_m: Jit) -> Jit:
     """Adds markings and wear. Gives how much the point lies in the tracks of wheels."""
     material, side_m, along_m = hit.material, dr.abs(hit.uv.x), hit.uv.y
     street = material.pattern == int(Pattern.STREET)
     road, half_m = street | (material.pattern == int(Pattern.LANE)), material.half_width_m
     open_road, lanes = ~street | (along_m > 6.2), half_m > 7
     dashes = _fraction(along_m / 9) < 0.38
-    centre = dr.select(lanes, dr.abs(side_m - 0.16) < 0.06, (side_m < 0.07) & dashes) & open_road
-    white = (dr.abs(side_m - half_m + dr.select(street, 2.2, 0.3)) < 0.06) | (
-        lanes & dashes & (dr.abs(side_m - 3.3) < 0.06)
+
+    def stripe(off_m: Jit, half_width_m: float, where: Jit) -> Jit:
+        """The share of a pixel that it fills. From the air a line is thinner than one, and a ray might miss it."""
+        near_m, far_m = (dr.clip(off_m + side * pixel_m, -half_width_m, half_width_m) for side in (-0.5, 0.5))
+        return dr.select(road & where, (far_m - near_m) / pixel_m, 0)
+
+    yellow, on_crossing = stripe(side_m - 0.16, 0.06, lanes & open_road), street & (side_m < half_m - 0.4)
+    white = (
+        stripe(side_m, 0.07, ~lanes & dashes & open_road)
+        + stripe(side_m - half_m + dr.select(street, 2.2, 0.3), 0.06, open_road)
+        + stripe(side_m - 3.3, 0.06, lanes & dashes & open_road)
+        + stripe(_fraction(hit.uv.x + 0.25) - 0.5, 0.25, on_crossing & (along_m > 1) & (along_m < 4.2))
+        + stripe(along_m - 5.9, 0.22, on_crossing & (hit.uv.x > 0))
     )
-    zebra = (along_m > 1) & (along_m < 4.2) & (_fraction(hit.uv.x) < 0.5) & (side_m < half_m - 0.4)
-    stop = (dr.abs(along_m - 5.9) < 0.22) & (hit.uv.x > 0) & (side_m < half_m - 0.4)
-    paint = road & (centre | (white & open_road) | (street & (zebra | stop)))
     tracks = dr.select(
         road & (side_m < half_m - dr.select(street, 2, 0.2)),
         0.5 + 0.5 * dr.cos((side_m - 0.85) * (dr.two_pi / 1.65)),
         0,
     )
-    colour = dr.select(centre & lanes, mi.Vector3f(0.62, 0.43, 0.06), 0.85 * material.trim)
-    look.albedo = dr.lerp(look.albedo * (1 - 0.22 * tracks), colour, dr.select(paint, smoothstep(0.1, 0.5, grain.y), 0))
+    colour = dr.select(yellow > 0, mi.Vector3f(0.62, 0.43, 0.06), 0.85 * material.trim)
+    look.albedo = dr.lerp(look.albedo * (1 - 0.22 * tracks), colour, (yellow + white) * smoothstep(0.1, 0.5, grain.y))
     return tracks
 
 
@@ -189,7 +196,7 @@ def _glaze(look: Look, hit: Hit, direction: Jit, rightward: Jit, season: Season)
         blind, 0.55, dr.clip(0.7 + 0.8 * room.y, 0.25, 1.3) * (0.3 + smoothstep(0.35, 0.6, furniture))
     )
     look.glow += dr.select(
-        lit, season.night * warmth * brightness * (0.5 + 3.2 * first * first + dr.select(shop, 2.0, 0.0)), 0
+        lit, season.lamps * warmth * brightness * (0.5 + 3.2 * first * first + dr.select(shop, 2.0, 0.0)), 0
     )
 
 

@@ -25,20 +25,66 @@ _HIGHEST_M = 250.0
 
 
 @dataclass
-class Hit:
+class Met:
+    """Where rays ended, as Mitsuba tells it."""
+
+    range_m: Jit  # infinite for the sky
+    copy: Jit
+    face: Jit
+    barycentric: Jit
+
+
+@dataclass
+class Spot:
     range_m: Jit
     point: Jit
     normal: Jit  # on the ray's side
+
+    @property
+    def just_outside(self) -> Jit:
+        """Where a further ray can start without meeting this surface again."""
+        return self.point + self.normal * (0.004 + 2e-5 * self.range_m)
+
+
+@dataclass
+class Hit(Spot):
     uv: Jit
     material: Jit
     face: Jit
     tint: Jit
     seed: Jit
 
-    @property
-    def just_outside(self) -> Jit:
-        """Where a further ray can start without meeting this surface again."""
-        return self.point + self.normal * (0.004 + 2e-5 * self.range_m)
+
+@dataclass
+class Tables:
+    faces: Jit
+    materials: Jit
+    copies: Jit
+
+    def describe(self, met: Met, origin: Jit, direction: Jit) -> Hit:
+        cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, met.copy, 8)
+        face = mi.UInt32(first_face) + met.face
+        (x, y, z), uv, number = face_point(self.faces, face, met.barycentric)
+        normal = facing(mi.Vector3f(cos * x - sin * y, sin * x + cos * y, z), direction)
+        point, material = origin + met.range_m * direction, load_material(self.materials, number)
+        return Hit(met.range_m, point, normal, uv, material, face, mi.Vector3f(tint), mi.UInt32(seed))
+
+
+@dataclass
+class Lamps:
+    rows: Jit  # of position and candela
+    nearest: Jit  # for each cell of a grid over the town
+
+    @classmethod
+    def of(cls, rows: Array) -> "Lamps":
+        centres = (np.indices((_LAMP_CELLS, _LAMP_CELLS)).reshape(2, -1).T + 0.5 - _LAMP_CELLS / 2) * _LAMP_CELL_M
+        return cls(jit.upload(rows), jit.upload(KDTree(rows[:, :2]).query(centres, LAMPS_PER_POINT)[1]))
+
+    def near(self, point: Jit, rank: Jit) -> tuple[Jit, Jit]:
+        x, y = mi.Vector2u(dr.clip(mi.Vector2f(point.x, point.y) / _LAMP_CELL_M + _LAMP_CELLS / 2, 0, _LAMP_CELLS - 1))
+        lamp = dr.gather(mi.UInt32, self.nearest, (x * _LAMP_CELLS + y) * LAMPS_PER_POINT + rank)
+        row = list(jit.row(self.rows, lamp, 8))
+        return mi.Vector3f(row[:3]), mi.Vector3f(row[3:6])
 
 
 class Scenery:
@@ -49,7 +95,6 @@ class Scenery:
         props = {name: assembly.mesh(materials) for name, assembly in town.props.items()}
         tables = [self.fixed.face_table, *(mesh.face_table for mesh in props.values())]
         first_face = dict(zip(props, np.cumsum([len(table) for table in tables]).tolist(), strict=False))
-        self.faces, self.materials = jit.upload(np.vstack(tables)), jit.upload(material_table(list(materials)))
         # Radius and height. A tree's are those of summer, so that sites stay where they are in snow.
         self.bulk = {
             name: (np.hypot(*mesh.vertices.T[:2]).max(), mesh.vertices[:, 2].max()) for name, mesh in props.items()
@@ -76,37 +121,17 @@ class Scenery:
                 copy = town.copies[number := int(shape.id().removeprefix("copy_"))]
                 yaw = np.radians(copy.yaw_deg)
                 copies[handle] = (np.cos(yaw), np.sin(yaw), *copy.tint, first_face[copy.prop], 17 * number, 0)
-        self.copies = jit.upload(copies)
-        self.lamps = self._index_lamps()
+        self.tables = Tables(*map(jit.upload, (np.vstack(tables), material_table(list(materials)), copies)))
+        self.lamp_rows = np.pad(town.lamps, ((0, 0), (0, 2)))
+        self.lamps = Lamps.of(self.lamp_rows)
 
-    def cast(self, origin: Jit, direction: Jit) -> Jit:
-        return self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=True)
+    def cast(self, origin: Jit, direction: Jit) -> Met:
+        met = self.scene.ray_intersect_preliminary(ray(origin, direction, FAR_M), coherent=True)
+        return Met(met.t, dr.reinterpret_array(mi.UInt32, met.instance), met.prim_index, met.prim_uv)
 
-    def describe(self, met: Jit, origin: Jit, direction: Jit) -> Hit:
-        """What a cast ray met. For the sky the fields mean nothing."""
-        found = met.is_valid()
-        cos, sin, *tint, first_face, seed, _ = jit.row(self.copies, dr.reinterpret_array(mi.UInt32, met.instance), 8)
-        face = dr.select(found, mi.UInt32(first_face) + met.prim_index, 0)
-        (x, y, z), uv, number = face_point(self.faces, face, dr.select(found, met.prim_uv, 0))
-        normal = facing(mi.Vector3f(cos * x - sin * y, sin * x + cos * y, z), direction)
-        point, material = origin + dr.select(found, met.t, 0) * direction, load_material(self.materials, number)
-        return Hit(met.t, point, normal, uv, material, face, mi.Vector3f(tint), mi.UInt32(seed))
-
-    def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit) -> Jit:
-        return self.scene.ray_test(ray(origin, direction, length_m), False, active)
-
-    def _index_lamps(self) -> tuple[Jit, Jit]:
-        """Rows of position and candela, and for each cell of a grid over the town its nearest lamps."""
-        lamps = np.array(self.town.lamps)
-        centres = (np.indices((_LAMP_CELLS, _LAMP_CELLS)).reshape(2, -1).T + 0.5 - _LAMP_CELLS / 2) * _LAMP_CELL_M
-        nearest = KDTree(lamps[:, :2]).query(centres, LAMPS_PER_POINT)[1]
-        return jit.upload(np.pad(lamps, ((0, 0), (0, 2)))), jit.upload(nearest)
-
-    def lamp_near(self, point: Jit, rank: Jit) -> tuple[Jit, Jit]:
-        table, nearest = self.lamps
-        x, y = mi.Vector2u(dr.clip(mi.Vector2f(point.x, point.y) / _LAMP_CELL_M + _LAMP_CELLS / 2, 0, _LAMP_CELLS - 1))
-        row = list(jit.row(table, dr.gather(mi.UInt32, nearest, (x * _LAMP_CELLS + y) * LAMPS_PER_POINT + rank), 8))
-        return mi.Vector3f(row[:3]), mi.Vector3f(row[3:6])
+    def blocked(self, origin: Jit, direction: Jit, length_m: Jit, active: Jit, close: bool = False) -> Jit:
+        """Rays that run `close` beside their neighbours are faster if that is known."""
+        return self.scene.ray_test(ray(origin, direction, length_m), close, active)
 
     def survey(self, centre_m: Array, reach_m: float) -> HeightMap:
         """Rays from above find what is fixed, and its vertices what is too thin for rays. Props count as blocks."""
@@ -132,7 +157,7 @@ class Scenery:
     def sun_stops_m(self, points_m: Array, to_sun: Triple) -> Array:
         way_m = _HIGHEST_M / max(to_sun[2], 0.1)
         start = mi.Point3f(*map(jit.upload, (points_m + np.multiply(way_m, to_sun)).T))
-        return points_m[:, 2] + (way_m - self.cast(start, -jit.uniform(to_sun)).t.numpy()) * to_sun[2]
+        return points_m[:, 2] + (way_m - self.cast(start, -jit.uniform(to_sun)).range_m.numpy()) * to_sun[2]
 
     @cached_property
     def sites_m(self) -> Array:

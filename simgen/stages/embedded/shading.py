@@ -1,152 +1,150 @@
-"""Traces a town for one sensor.
+"""The radiance that comes back along rays. Sun, lamps and one mirror bounce are exact."""
 
-Sun, lamps and one mirror bounce are exact. All that is sampled at random is how open each point is to the
-sky; that one number is smoothed across the picture, so plates have no grain.
-"""
-
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property
 
 import drjit as dr
 import mitsuba as mi
+import numpy as np
 
 from sensors import jit
 from sensors.air import transmission
-from sensors.arrays import Jit
+from sensors.arrays import Array, Jit
 from sensors.ir import heat
+from sensors.medium import Lighting
 from sensors.optics import luminance
-from sensors.surfaces import Surface
-from simgen.stages.embedded.eye import Eye, Geometry
-from simgen.stages.embedded.lamps import lamplight
-from simgen.stages.embedded.materials import Pattern
-from simgen.stages.embedded.patterns import Look, Season, look_of
-from simgen.stages.embedded.scenery import FAR_M, Hit, Scenery
+from simgen.stages.embedded.lamps import lamplight, lamplit_share
+from simgen.stages.embedded.patterns import Season
+from simgen.stages.embedded.scenery import FAR_M, Lamps, Scenery, Spot
 from simgen.stages.embedded.sky import Sky
-from simgen.tracing import fresnel, lattice
+from simgen.stages.embedded.waves import Rays, Seen, Wave, send, some_of
+from simgen.tracing import fresnel
 
-_OCCLUSION_REACH_M = 25.0
+CHANNELS = {"colour": 3, "luminance": 1, "thermal": 1}
 _BRIGHTEST_MIRRORED_NITS = 30.0
-_SMOOTHING_PX = 3
+_OPEN_IN_A_MIRROR = 0.7
 
 
-@dataclass
-class _Sums:
-    shut: Jit  # radiance, with each first hit shut off from the sky
-    opened: Jit  # what an open sky would add
-    tally: Jit  # samples that hit, those that probed for the sky, and those that found it
+def in_band(colour: Jit, band: str) -> list[Jit]:
+    return [luminance(list(colour))] if band == "luminance" else list(colour)[: CHANNELS[band]]
 
 
-@dataclass
-class _Path:
-    going: Jit
-    mirrored: Jit
-    origin: Jit
-    direction: Jit
-    way_m: Jit
-    weight: Jit
+def _sun_cosine(spot: Spot, leaves: Jit, to_sun: Jit) -> Jit:
+    cosine = dr.dot(spot.normal, to_sun)
+    return dr.maximum(cosine, dr.select(leaves, -0.45 * cosine, 0))  # leaves let light through
+
+
+def _mirrored(seen: Seen) -> Jit:
+    """The share of a point's light that is a mirror's."""
+    look = seen.look
+    share = dr.minimum(look.mirror / 0.025, 1) * fresnel(look.mirror, -dr.dot(look.normal, seen.direction))
+    return dr.select(share > 0.004, share, 0)
+
+
+def _radiance(seen: Seen, opened: Jit, lit: Jit, lamps: Lamps | None, light: Lighting, band: str, direct: bool) -> Jit:
+    look, leaves = seen.look, seen.leaves
+    sun_cosine = lit * _sun_cosine(seen.spot, leaves, light.to_sun)
+    sky_view = dr.select(leaves, 0.75, 0.5 + 0.5 * seen.spot.normal.z)
+    if band == "thermal":
+        albedo = dr.minimum(luminance(list(look.albedo)), 1)
+        return mi.Vector3f(heat.scenery_radiance(look.surface, albedo, sun_cosine, opened * sky_view, light))
+    # A lamp in a ripple would be a single blinding sample; the glints of `lamplight` stand for it.
+    own = look.glow if direct else look.glow / (1 + look.glow.x / _BRIGHTEST_MIRRORED_NITS)
+    if lamps:
+        own = own + light.lamps * lit * lamplight(lamps, seen)
+    open_lux = dr.lerp(light.ground_lux, light.sky_lux, sky_view) + light.lamps * 0.25
+    # What blocks the sky is itself lit, and sends some light on.
+    shut_lux = 0.3 * light.ground_lux + 0.12 * light.sky_lux + 0.035 * light.sun_lux * dr.select(leaves, 2.0, 1.0)
+    return own + look.albedo * (light.sun_lux * sun_cosine + dr.lerp(shut_lux, open_lux, opened)) / dr.pi
+
+
+@jit.kernel
+def _shade(
+    seen: Seen, opened: Jit, lit: Jit, lamps: Lamps | None, light: Lighting, air: Jit, band: str, direct: bool
+) -> list[Jit]:
+    """The band's channels, and then the weight of what a mirror shows."""
+    (extinction, airlight), mirrored = air, _mirrored(seen) if direct else 0
+    through = transmission(extinction, seen.spot.range_m)
+    radiance = (1 - mirrored) * _radiance(seen, opened, lit, lamps, light, band, direct)
+    return [*in_band(dr.lerp(airlight, radiance, through), band), through * mirrored]
+
+
+@jit.kernel
+def _bounce(seen: Seen) -> Rays:
+    normal = seen.spot.normal
+    onward = seen.direction - 2 * dr.dot(seen.look.normal, seen.direction) * seen.look.normal
+    onward = dr.normalize(onward + normal * dr.maximum(0.005 - dr.dot(onward, normal), 0))
+    return Rays(seen.spot.just_outside, onward, seen.spot.range_m)
+
+
+@jit.kernel
+def _sky_radiance(sky: Sky, direction: Jit, band: str) -> list[Jit]:
+    return in_band(sky.radiance(direction), band)
+
+
+def _rows(planes: list[Jit]) -> Array:
+    return np.stack([plane.numpy() for plane in planes])
 
 
 @dataclass
 class Shader:
+    """For one clip. Cameras that see from one place share its rays: its channels are all their bands', in order."""
+
     scenery: Scenery
-    sky: Sky
     season: Season
-    light: Jit  # a `Lighting` of kernel inputs
-    thermal: bool
+    lighting: Lighting
+    skies: dict[str, Sky]  # by band
+    pixel_rad: Jit
 
-    def trace(self, eye: Eye, geometry: Geometry, samples: int) -> tuple[Jit, Jit]:
-        """The scenery's radiance, weighted by its share of each pixel, and the sky's share."""
-        count, (column, row) = jit.uniform(samples), eye.place()
-        # Each pixel of a 4 x 4 tile looks at other parts of the sky, and smoothing brings them together.
-        turn = (column & 3) * 5 + (row & 3) * 4 & 15
+    @cached_property
+    def _light(self) -> Jit:
+        return jit.uniform(self.lighting)
 
-        def sample(index: Jit, sums: _Sums) -> tuple[Jit, _Sums]:
-            direction = eye.direction(lattice(index, mi.Float(count)))
-            on_disc = lattice(index // 2 * 16 + turn, mi.Float((count + 1) // 2 * 16))
-            probe = mi.warp.square_to_cosine_hemisphere(on_disc), index % 2 == 0
-            path = _Path(mi.Bool(True), mi.Bool(False), mi.Vector3f(eye.position), direction, mi.Float(0), mi.Float(1))
-            follow = partial(self._follow, 1 / eye.grid.cells_per_rad, *probe)
-            return index + 1, dr.while_loop((path, sums), lambda path, _: path.going, follow)[1]
+    @cached_property
+    def channels(self) -> dict[str, slice]:
+        ends = np.cumsum([CHANNELS[band] for band in self.skies]).tolist()
+        return {band: slice(end - CHANNELS[band], end) for band, end in zip(self.skies, ends, strict=True)}
 
-        state = (dr.zeros(mi.UInt32, eye.cells), _Sums(mi.Vector3f(0), mi.Vector3f(0), mi.Vector3f(0)))
-        _, sums = dr.while_loop(state, lambda index, _: index < count, sample)
-        dr.eval(sums)
-        radiance = sums.shut + sums.opened * _smoothed(sums.tally, eye, geometry)
-        return radiance / mi.Float(count), 1 - sums.tally.x / mi.Float(count)
+    @property
+    def channel_count(self) -> int:
+        return sum(CHANNELS[band] for band in self.skies)
 
-    def _follow(self, pixel_rad: Jit, toward_sky: Jit, probes: Jit, path: _Path, sums: _Sums) -> tuple[_Path, _Sums]:
-        """One leg of a path: from the sensor, or from a mirror."""
-        met, direction, first = self.scenery.cast(path.origin, path.direction), path.direction, ~path.mirrored
+    def send(self, rays: Rays) -> Wave:
+        return send(self.scenery, self.season, rays, self.pixel_rad)
 
-        def on_surface() -> tuple[_Path, _Sums]:
-            hit = self.scenery.describe(met, path.origin, direction)
-            look = look_of(hit, direction, pixel_rad * (path.way_m + hit.range_m), self.season)
-            dark, bright = self._radiance(hit, look, direction, first)
-            cosine = -dr.dot(look.normal, direction)
-            mirrored = dr.minimum(look.mirror / 0.025, 1) * fresnel(look.mirror, cosine)
-            mirrored = dr.select(first & (mirrored > 0.004), mirrored, 0)
-            through = path.weight * transmission(self.sky.clouds.extinction, hit.range_m)
-            kept, airlight = through * (1 - mirrored), (path.weight - through) * self.sky.clouds.airlight
+    def lit_share(self, spot: Spot, leaves: Jit, close: bool = False) -> Jit:
+        """Of the sun's light by day, and of the lamps' by night."""
+        if self._lamps:
+            return lamplit_share(self.scenery, spot, leaves, close)
+        if not self.lighting.sunshine:
+            return dr.opaque(mi.Float, 0, dr.width(spot.range_m))
+        to_sun = self._light.to_sun
+        start = dr.select(dr.dot(spot.normal, to_sun) < 0, 2 * spot.point - spot.just_outside, spot.just_outside)
+        faces_sun = dr.isfinite(spot.range_m) & (_sun_cosine(spot, leaves, to_sun) > 0)
+        return mi.Float(faces_sun & ~self.scenery.blocked(start, to_sun, FAR_M, faces_sun, close))
 
-            probing, way_out = first & probes, mi.Frame3f(hit.normal).to_world(toward_sky)
-            finds_sky = probing & ~self.scenery.blocked(hit.just_outside, way_out, _OCCLUSION_REACH_M, probing)
-            added = _Sums(
-                sums.shut + airlight + kept * dr.select(first, dark, dr.lerp(dark, bright, 0.7)),
-                sums.opened + dr.select(first, kept * (bright - dark), 0),
-                sums.tally + mi.Vector3f(mi.Float(first), mi.Float(probing), mi.Float(finds_sky)),
-            )
-            onward = direction + 2 * cosine * look.normal
-            onward = dr.normalize(onward + hit.normal * dr.maximum(0.005 - dr.dot(onward, hit.normal), 0))
-            return _Path(mirrored > 0, first, hit.just_outside, onward, hit.range_m, through * mirrored), added
+    def radiance(self, seen: Seen, opened: Jit, lit: Jit, direct: bool = True) -> Array:
+        """(channels, points), for points that are this open to the sky and this lit."""
+        channels, weights = [], {}
+        for band, sky in self.skies.items():
+            air, lamps = (sky.clouds.extinction, sky.clouds.airlight), None if band == "thermal" else self._lamps
+            *planes, weights[band] = _shade(seen, opened, lit, lamps, self._light, air, band, direct)
+            channels += planes
+        radiance = _rows(channels)
+        if direct and len(mirrors := np.flatnonzero(weights[band].numpy() > 0)):
+            shown = self._in_mirrors(_bounce(some_of(seen, mirrors)))
+            for band, own in self.channels.items():
+                radiance[own, mirrors] += weights[band].numpy()[mirrors] * shown[own]
+        return radiance
 
-        def in_sky() -> tuple[_Path, _Sums]:
-            # The sky seen directly is added at each tick, when the clouds have moved.
-            sky = dr.if_stmt((), first, lambda: mi.Vector3f(0), lambda: path.weight * self.sky.radiance(direction))
-            return replace(path, going=mi.Bool(False)), replace(sums, shut=sums.shut + sky)
+    @cached_property
+    def _lamps(self) -> Lamps | None:
+        return self.scenery.lamps if self.lighting.lamps and set(self.skies) != {"thermal"} else None
 
-        return dr.if_stmt((), met.is_valid(), on_surface, in_sky)
-
-    def _radiance(self, hit: Hit, look: Look, direction: Jit, direct: Jit) -> tuple[Jit, Jit]:
-        """Of a point that is shut off from the sky, and of one that is open to it."""
-        light, leaves = self.light, hit.material.pattern == int(Pattern.LEAVES)
-        cosine = dr.dot(hit.normal, light.to_sun)
-        faces_sun = dr.select(leaves, dr.maximum(cosine, -0.45 * cosine), cosine)  # leaves let light through
-        start_sunward = dr.select(cosine < 0, 2 * hit.point - hit.just_outside, hit.just_outside)
-        lit = (faces_sun > 0) & (light.sunshine > 0)
-        lit &= ~self.scenery.blocked(start_sunward, light.to_sun, FAR_M, lit)
-        sun_cosine, sky_view = dr.select(lit, faces_sun, 0), dr.select(leaves, 0.75, 0.5 + 0.5 * hit.normal.z)
-        if self.thermal:
-            albedo = dr.minimum(luminance(list(look.albedo)), 1)
-            shut, opened = (
-                heat.scenery_radiance(look.surface, albedo, sun_cosine, view, light) for view in (0.0, sky_view)
-            )
-            return mi.Vector3f(shut), mi.Vector3f(opened)
-        lamps, lamp_glints = lamplight(self.scenery, hit, look, direction, light.night, shadows=direct)
-        # A lamp in a ripple would be a single blinding sample; `lamp_glints` stands for it.
-        glow = dr.select(direct, look.glow, look.glow / (1 + look.glow.x / _BRIGHTEST_MIRRORED_NITS))
-        own = look.albedo * (light.sun_lux * sun_cosine + lamps) / dr.pi + glow + lamp_glints
-        open_lux = dr.lerp(light.ground_lux, light.sky_lux, sky_view) + light.night * 0.25
-        # What blocks the sky is itself lit, and sends some light on.
-        shut_lux = 0.3 * light.ground_lux + 0.12 * light.sky_lux + 0.035 * light.sun_lux * dr.select(leaves, 2.0, 1.0)
-        return own + look.albedo * shut_lux / dr.pi, own + look.albedo * open_lux / dr.pi
-
-
-def _smoothed(tally: Jit, eye: Eye, geometry: Geometry) -> Jit:
-    """The open share of each pixel's neighbours that lie on the same surface."""
-    side, place, size = 2 * _SMOOTHING_PX + 1, mi.Vector2i(eye.place()), mi.Vector2i(eye.grid.width, eye.grid.height)
-    leaves = geometry.surface == int(Surface.FOLIAGE)
-    nearness = 1 / geometry.range_m
-    guide = dr.ravel(mi.ArrayXf(*geometry.normal, nearness, tally.y, tally.z, 0, 0))
-
-    def add(tap: Jit, total: Jit) -> tuple[Jit, Jit]:
-        step = mi.Vector2i(mi.Int32(tap % side), mi.Int32(tap // side)) - _SMOOTHING_PX
-        column, row = dr.clip(place + step, 0, size - 1)
-        x, y, z, near, hits, opens, *_ = jit.row(guide, mi.UInt32(row * size.x + column), 8)
-        alike = dr.select(leaves, 1, jit.smoothstep(0.6, 0.95, dr.dot(geometry.normal, mi.Vector3f(x, y, z))))
-        alike *= 1 - jit.smoothstep(0.04, 0.15, dr.abs(near - nearness) / (nearness + 1e-9))
-        # This tent weighs each place of the 4 x 4 tile the same.
-        tent = dr.prod(_SMOOTHING_PX + 1 - dr.abs(mi.Vector2f(step)))
-        return tap + 1, total + (alike + 1e-3) * tent * mi.Vector2f(hits, opens)
-
-    total = dr.while_loop((mi.UInt32(0), mi.Vector2f(0)), lambda tap, _: (tap < side * side) & (tally.x > 0), add)[1]
-    return (total.y + 0.7e-6) / (total.x + 1e-6)
+    def _in_mirrors(self, rays: Rays) -> Array:
+        shown = np.vstack([_rows(_sky_radiance(sky, rays.direction, band)) for band, sky in self.skies.items()])
+        hits, seen = self.send(rays)
+        if seen:
+            lit = jit.uniform(1.0) if self._lamps else self.lit_share(seen.spot, seen.leaves)
+            shown[:, hits] = self.radiance(seen, jit.uniform(_OPEN_IN_A_MIRROR), lit, direct=False)
+        return shown

@@ -1,6 +1,7 @@
 """The sky: Hosek and Wilkie's clear-sky model, with one drifting layer of cloud."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import drjit as dr
@@ -90,7 +91,8 @@ class Skies:
     def __init__(self, weather: WeatherController, looking: Array, seed: int) -> None:
         self.weather = weather
         self.ceiling_m = 1100 - 850 * float(weather.overcast)
-        self.texture = _cloud_texture(weather, looking, np.random.default_rng(seed))
+        self._texture = cache(lambda shrink: _cloud_texture(weather, looking, np.random.default_rng(seed), shrink))
+        self._clear_map = cache(lambda: jit.upload(_clear_map(weather)))
 
     def drift(self, time_s: float) -> Array:
         return -_ALOFT * np.array(self.weather.medium.wind_mps[:2]) * time_s / (1100 * _TILE)
@@ -100,7 +102,7 @@ class Skies:
         highest = np.sin(np.clip(np.arcsin(np.clip(looking_up, -1, 1)) + half_angle_rad, 0, np.pi / 2))
         return float(np.linalg.norm(self.drift(1)) * _TILE * (highest + _DOME))
 
-    def in_band(self, band: str) -> Sky:
+    def in_band(self, band: str, rough: bool = False) -> Sky:
         weather, light, medium = self.weather, self.weather.lighting, self.weather.medium
         extinction, airlight = air_in_band(band, medium, light)
         sun, sky = np.array(light.sun_lux), np.array(light.sky_lux) / np.pi
@@ -113,8 +115,9 @@ class Skies:
             shaded = sky * (0.42 + 0.38 * (1 - weather.overcast)) + 0.012 * sun
             bright = sky * (1.55 - 0.6 * (1 - weather.overcast)) + 0.17 * np.sqrt(sun * np.dot(sun, LUMINANCE))
         lining = 0.8 * (1 - weather.overcast) * (band != "thermal")
-        clouds = Clouds(self.texture, *map(jit.uniform, (shaded, bright, airlight, lining, extinction, self.ceiling_m)))
-        clear_map = None if band == "thermal" else jit.upload(_clear_map(weather))
+        texture = self._texture(4 if rough else 1)
+        clouds = Clouds(texture, *map(jit.uniform, (shaded, bright, airlight, lining, extinction, self.ceiling_m)))
+        clear_map = None if band == "thermal" else self._clear_map()
         numbers = (
             light.to_sun,
             np.full(3, 300 * light.sunshine) if band == "thermal" else sun / (np.pi * _SUN_RAD**2),
@@ -142,11 +145,13 @@ def _clear_map(weather: WeatherController) -> Array:
     return np.pad(radiance, ((0, 0), (0, 1)))
 
 
-def _cloud_texture(weather: WeatherController, looking: Array, rng: np.random.Generator) -> Texture:
+def _cloud_texture(weather: WeatherController, looking: Array, rng: np.random.Generator, shrink: int) -> Texture:
     """Heaps of cloud, drawn slice by slice from their bases up, at the slant from which the rig sees them."""
     mix = rng.uniform(0, 2 * np.pi)
     first, second = (
-        np.roll(fractal_noise(_CLOUD_TEXELS, seed, 1.72, 7), rng.integers(_CLOUD_TEXELS, size=2), (0, 1))
+        np.roll(fractal_noise(_CLOUD_TEXELS, seed, 1.72, 7), rng.integers(_CLOUD_TEXELS, size=2), (0, 1))[
+            ::shrink, ::shrink
+        ]
         for seed in (3, 4)
     )
     field = float(np.cos(mix)) * first + float(np.sin(mix)) * second
@@ -154,7 +159,7 @@ def _cloud_texture(weather: WeatherController, looking: Array, rng: np.random.Ge
     depth = field - float(np.quantile(field[::8, ::8], 1 - cover**1.25)) + 3 * overcast**6 - 2 * (cover == 0)
 
     def shifted(image: Array, toward: Array, texels: float) -> Array:
-        return np.roll(image, np.round(-texels * frames.unit(toward[:2])).astype(int), (0, 1))
+        return np.roll(image, np.round(-texels / shrink * frames.unit(toward[:2])).astype(int), (0, 1))
 
     sunward = depth - shifted(depth, np.array(weather.lighting.to_sun), 6)
     sunward = cv2.blur(np.pad(sunward, 2, "wrap"), (3, 3))[2:-2, 2:-2]

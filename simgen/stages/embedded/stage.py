@@ -1,15 +1,16 @@
 """The embedded stage."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple
 
 from scenarios.errors import InputError, choices
 from scenarios.plans import SPLITS, ClipPlan, seed_for
 from scenarios.sites import Site
 from sensors.arrays import Array
-from sensors.ego import same_pose
 from sensors.medium import Lighting
 from simgen.controllers.weather import WeatherController
-from simgen.stages.embedded.plates import Plates
+from simgen.stages.embedded.plates import Viewpoint
 from simgen.stages.embedded.scenery import Scenery
 from simgen.stages.embedded.sky import Skies
 from simgen.stages.embedded.towns import LAYOUTS, build_town
@@ -23,7 +24,7 @@ class EmbeddedStage:
 
     def __init__(self, server: str | None = None) -> None:
         self.built: dict[tuple[str, int, bool, bool], Scenery] = {}
-        self.plates: dict[str, Plates] = {}
+        self.viewpoints: list[Viewpoint] = []
 
     def check_towns(self, towns: Iterable[str]) -> None:
         for town in towns:
@@ -32,7 +33,7 @@ class EmbeddedStage:
 
     def load(self, plan: ClipPlan, weather: WeatherController) -> None:
         self.plan, self.weather = plan, weather
-        self.plates.clear()
+        self.viewpoints.clear()
         leafless = plan.conditions.snow_cover > _LEAFLESS_SNOW_COVER or plan.conditions.air_temperature_c < 0
         self.key = plan.town, plan.town_seed, leafless, plan.traffic
         if self.key not in self.built:
@@ -49,27 +50,32 @@ class EmbeddedStage:
         return Site(number, tuple(ground_m.tolist()), self.scenery.survey(ground_m, reach_m), self.scenery.town.roads)
 
     def mount(self, sensors: Mapping[str, Mounted], rate_hz: float) -> Lighting:
-        self.sensors = sensors
-        self.skies: Skies | None = None
-        self.plates.clear()
+        self.sensors, self.viewpoints = sensors, []
         return self.weather.lighting
 
     def request(self, tick: Tick) -> None:
         self.tick = tick
 
     def answers(self) -> Iterator[Answer]:
+        tick = self.tick
+        self.viewpoints = self.viewpoints or self._viewpoints(tick)
+        for viewpoint in self.viewpoints:
+            pose = tick.world_from_sensor[next(iter(viewpoint.sensors))]
+            for name, plate in viewpoint.plates(pose, tick.time_ns * 1e-9).items():
+                yield Answer(tick.number, name, plate)
+
+    def _viewpoints(self, tick: Tick) -> list[Viewpoint]:
+        name, (settings, _) = next(iter(self.sensors.items()))
+        looking = tick.world_from_sensor[name][:3, :3] @ settings.axes[0]
+        skies = Skies(self.weather, looking, seed_for(self.plan.seed, "clouds"))
+        alike: dict[object, dict[str, Mounted]] = defaultdict(dict)
         for name, sensor in self.sensors.items():
-            pose = self.tick.world_from_sensor[name]
-            if self.skies is None:
-                looking = pose[:3, :3] @ sensor.settings.axes[0]
-                self.skies = Skies(self.weather, looking, seed_for(self.plan.seed, "clouds"))
-            if name not in self.plates or not same_pose(self.plates[name].world_from_sensor, pose):
-                self.plates[name] = Plates(self.scenery, self.skies, sensor, pose)
-            yield Answer(self.tick.number, name, self.plates[name].at(self.tick.time_ns * 1e-9))
+            alike[astuple(sensor.grid), tuple(sensor.settings.rig_from_sensor.flat)][name] = sensor
+        return [Viewpoint(self.scenery, skies, sensors, tick.moving) for sensors in alike.values()]
 
     def sun_stops_m(self, points_m: Array) -> Array:
         return self.scenery.sun_stops_m(points_m, self.weather.lighting.to_sun)
 
     def close(self) -> None:
-        self.plates.clear()
+        self.viewpoints.clear()
         self.built.clear()

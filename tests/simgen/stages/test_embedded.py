@@ -40,7 +40,7 @@ def test_a_town_has_many_surfaces_and_no_drone_flies_into_one(embedded, name):
                 min(np.linalg.norm(scenery - label.world_from_object[:3, 3], axis=1).min() for label in frame.objects)
                 > 1
             )
-        seen |= set(np.unique(embedded.plates["lidar"].surface).tolist())
+        seen |= set(np.unique(next(embedded.answers()).plate.surface).tolist())
     assert len(seen) >= 8 and {Surface.FOLIAGE, Surface.SNOW} < seen
 
 
