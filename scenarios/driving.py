@@ -21,7 +21,7 @@ _BEHIND = 8  # stations of a route before the front axle's first
 _LOOK_M = np.arange(0.5, 37, 2.0)
 _BRAKING_MPS2, _HARDEST_MPS2, _SIDEWAYS_MPS2 = 2.8, 7.0, 3.3
 _HEADWAY_S, _QUEUE_GAP_M, _LINE_GAP_M = 0.75, 1.8, 0.6
-_GREEN_S = 7.0
+_GREEN_S, _AMBER_S = 7.5, 1.0
 _LANE_M, _CHANGE_M, _CROSSING_M = 3.4, 18.0, 2.8
 _FAR = 1e6
 
@@ -199,11 +199,12 @@ class Drive:
         first = (gap_m > line_m) | (self.cleared_to[leader] > self.front[leader])
         near = (line_m < 3 + self.speed_mps * (1 + self.speed_mps / (2 * _BRAKING_MPS2))) & (leave < _FAR)
         for index in np.flatnonzero(near & first & ~self.parked).tolist():
-            if self._admits(index, entry[index], leave[index], time_s):
+            arrives_s = time_s + line_m[index] / max(self.speed_mps[index], 3)
+            if self._admits(index, entry[index], leave[index], (time_s, arrives_s + _AMBER_S)):
                 self.cleared_to[index], line_m[index] = leave[index], _FAR
         return line_m
 
-    def _admits(self, index: int, entry: int, leave: int, time_s: float) -> bool:
+    def _admits(self, index: int, entry: int, leave: int, span_s: tuple[float, float]) -> bool:
         """The two axes of a junction have green in turn, and no two drivers in it have ways that cross."""
         point = self.point[index, min(entry + 1, leave - 1)]
         junction, lane, way = (
@@ -214,7 +215,8 @@ class Drive:
         if junction not in self.signals:
             self.signals[junction] = way, self.rng.uniform(0, 2 * _GREEN_S)
         axis, phase_s = self.signals[junction]
-        if ((time_s + phase_s) // _GREEN_S % 2 == 0) != (abs((way / axis).real) > 0.7):
+        turn = abs((way / axis).real) > 0.7
+        if any((time_s + phase_s) // _GREEN_S % 2 == turn for time_s in span_s):
             return False
         within = self.crossing.get(junction, {})
         self.crossing[junction] = within = {i: held for i, held in within.items() if self.front[i] < held[1]}

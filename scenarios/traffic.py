@@ -100,8 +100,10 @@ def plan_traffic(scenario: Scenario, plan: ClipPlan, site: Site) -> Traffic | No
     return replace(traffic, ghosts=_ghosts(traffic, places[len(parked) :], rng))
 
 
-def by_the_road(site: Site) -> Site:
-    """The site, moved to the nearest open ground that no vehicle drives over."""
+def standing_clear(scenario: Scenario, site: Site) -> Site:
+    """For a rig that stands among traffic, the site is moved to the nearest open ground that no lane crosses."""
+    if scenario.traffic is None or scenario.rig.mount == "airborne":
+        return site
     steps_m = np.mgrid[-24:25, -24:25, :1].reshape(3, -1).T
     spots_m = site.ground_m + steps_m[np.argsort(np.linalg.norm(steps_m, axis=1), kind="stable")]
     from_lane_m = (site.roads or plain_grid()).tree.query(spots_m, distance_upper_bound=_RIG_FROM_LANE_M)[0]

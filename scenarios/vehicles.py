@@ -16,7 +16,7 @@ class Body(NamedTuple):
 
     @property
     def cross_section_m2(self) -> float:
-        """To a 77 GHz radar: about 10 dBsm for a car, and 20 for a bus."""
+        """To a 77 GHz radar: about 10 dBsm for a car, and 18 for a bus."""
         return round(0.4 * self.size_m[0] * self.size_m[1] * self.size_m[2] ** 1.2 + 5, 1)
 
 

@@ -109,3 +109,14 @@ def cell_rays(grid: Grid) -> Array:
 def in_view(grid: Grid, points_m: Array) -> Array:
     cells = grid.project(points_m)
     return grid.faces(points_m) & ((cells >= 0) & (cells < (grid.width, grid.height))).all(-1)
+
+
+def extent_px(grid: Grid, points_m: Array) -> tuple[Array, Array]:
+    """The least and the most column and row of hulls (..., points, 3), which may reach behind a camera."""
+    cells = np.ascontiguousarray(grid.project(points_m).swapaxes(-1, -2))
+    low, high = cells.min(axis=-1), cells.max(axis=-1)
+    facing = grid.faces(points_m)
+    if isinstance(grid, Pinhole) and (past := facing.any(axis=-1) & ~facing.all(axis=-1)).any():
+        low[past] = np.where(points_m[past, :, :2].min(axis=-2) < 0, -1e6, low[past])
+        high[past] = np.where(points_m[past, :, :2].max(axis=-2) > 0, 1e6, high[past])
+    return low, high

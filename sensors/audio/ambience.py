@@ -6,12 +6,13 @@ import numpy as np
 from scipy.interpolate import PPoly
 
 from sensors.arrays import Array, Triple
-from sensors.audio.scene import Scene
+from sensors.audio.scene import RoadVehicle, Scene
 from sensors.audio.settings import AudioSettings, pascals
 from sensors.audio.signals import Band
 from sensors.audio.sources import Clock, Source, Tone, Voice, course, scattered
 
 _CAR_HEARD_S = 8.0  # before and after it is nearest
+_ORDERS = np.arange(1.0, 61)
 _HORNS = 0.15  # the share of cars that sound theirs
 
 
@@ -69,22 +70,40 @@ def _cricket(clock: Clock, rng: np.random.Generator) -> Voice:
     return Voice(clock, [note], rng.uniform(0, 0.5) * pressure_pa, Band(base_hz, base_hz, 8), int(rng.integers(2**63)))
 
 
+def _engine(clock: Clock, pace: Array | float, gain: Array, rng: np.random.Generator) -> Tone:
+    firing_hz = pace * rng.uniform(35, 110) * np.exp(0.08 * clock.wander(rng, 1, 1)[0])
+    harmonics = scattered(_ORDERS ** -rng.uniform(0.9, 1.6), 5, rng)
+    return Tone(harmonics, firing_hz, pascals(rng.uniform(74, 86)) * gain)
+
+
+def _on_tyres(
+    clock: Clock, tones: list[Tone], speed_mps: Array | float, gain: Array, rng: np.random.Generator
+) -> Voice:
+    tyres_pa = pascals(82) * (speed_mps / 14) ** 1.5 * gain
+    return Voice(clock, tones, tyres_pa, Band(500, 1200, 3), int(rng.integers(2**63)))
+
+
+def driven(vehicle: RoadVehicle, times_s: Array, clock: Clock, rng: np.random.Generator) -> Source:
+    """A vehicle of the traffic. Its engine idles while it stands."""
+    speed_mps = np.interp(clock.times_s, times_s, np.linalg.norm(vehicle.velocity_mps, axis=1))
+    gain, pace = np.full(clock.knots, 2.5 if vehicle.heavy else 1), 0.5 + speed_mps / 20
+    voice = _on_tyres(clock, [_engine(clock, pace, gain * pace**2, rng)], speed_mps, gain, rng)
+    return Source(voice, course(times_s, vehicle.position_m, vehicle.velocity_mps))
+
+
 def _car(ground_m: Triple, nearest_s: float, sample_rate_hz: int, rng: np.random.Generator) -> Source:
     """Tyres, the firing of an engine, and now and then a horn."""
     clock = Clock.over(nearest_s - _CAR_HEARD_S, nearest_s + _CAR_HEARD_S, sample_rate_hz)
-    speed_mps, orders = rng.uniform(5, 20), np.arange(1.0, 61)
+    speed_mps = rng.uniform(5, 20)
     fade = np.sin(np.linspace(0, np.pi, clock.knots)) ** 2
-    firing_hz = rng.uniform(35, 110) * np.exp(0.08 * clock.wander(rng, 1, 1)[0])
-    engine = scattered(orders ** -rng.uniform(0.9, 1.6), 5, rng)
-    tones = [Tone(engine, firing_hz, pascals(rng.uniform(74, 86)) * fade)]
+    tones = [_engine(clock, 1, fade, rng)]
     if rng.random() < _HORNS:
         blasts_pa = (
             pascals(rng.uniform(85, 98)) * fade * _bursts(clock, rng.uniform(1, 6), rng.uniform(0.1, 0.6), rng)[0]
         )
         for pitch_hz in rng.uniform(300, 520) * np.array([1, 1.25])[: rng.integers(1, 3)]:
-            tones.append(Tone(scattered(1 / orders[:24], 6, rng), np.full(clock.knots, pitch_hz), blasts_pa))
-    tyres_pa = pascals(82 + 30 * np.log10(speed_mps / 14)) * fade
-    voice = Voice(clock, tones, tyres_pa, Band(500, 1200, 3), int(rng.integers(2**63)))
+            tones.append(Tone(scattered(1 / _ORDERS[:24], 6, rng), np.full(clock.knots, pitch_hz), blasts_pa))
+    voice = _on_tyres(clock, tones, speed_mps, fade, rng)
     return Source(voice, _passing(ground_m, rng.uniform(15, 100), 0.4, speed_mps, nearest_s, rng))
 
 

@@ -5,7 +5,7 @@ from scipy.interpolate import CubicSpline
 
 from sensors.arrays import Array
 from sensors.audio import acoustics
-from sensors.audio.ambience import ambience, birdsong
+from sensors.audio.ambience import ambience, birdsong, driven
 from sensors.audio.noise import Noise
 from sensors.audio.propagation import Propagation
 from sensors.audio.reading import FULL_SCALE, LEVEL
@@ -31,11 +31,15 @@ class AudioModel:
         wind_mps = float(np.linalg.norm(medium.wind_mps))
         flyers = enumerate(scene.flyers, start=1)
         self.sources = [self._source(flyer, number, wind_mps) for number, flyer in flyers if not flyer.silent]
+        for number, vehicle in enumerate(scene.vehicles, start=len(scene.flyers) + 1):
+            if not vehicle.silent:
+                rng, clock = np.random.default_rng([scene.seed, 2, number]), self._clock(_AMBIENCE_M)
+                self.sources.append(driven(vehicle, scene.times_s, clock, rng)._replace(track_id=number))
         self.sources += ambience(settings, scene, self._clock(_AMBIENCE_M))
         self.noise = None if ideal else Noise(settings, medium, self._clock(0), scene.night, scene.seed, seed)
         self.frame = self.start = 0  # the next block's first frame, and the first sample that is kept
         self.pressure_pa = np.zeros((len(settings.microphones), 0), np.float32)
-        self.power_pa2 = np.zeros((len(scene.flyers) + 1, 0), np.float32)
+        self.power_pa2 = np.zeros((len(scene.flyers) + len(scene.vehicles) + 1, 0), np.float32)
 
     def capture(self, since_ns: int, time_ns: int) -> dict[str, Array]:
         """The rows of one frame. Frames must be asked for in order."""

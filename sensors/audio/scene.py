@@ -25,6 +25,14 @@ class Flyer:
 
 
 @dataclass(frozen=True)
+class RoadVehicle:
+    position_m: Array
+    velocity_mps: Array
+    heavy: bool
+    silent: bool  # parked, or drowned by nearer ones
+
+
+@dataclass(frozen=True)
 class Scene:
     seed: int  # the clip's, so that all arrays on a rig hear the same things
     times_s: Array  # even steps from 0 to past the clip's end
@@ -34,3 +42,4 @@ class Scene:
     barrier_top_m: Callable[[Array], Array]  # the height of the buildings under points
     snowy: bool
     night: bool
+    vehicles: tuple[RoadVehicle, ...] = ()  # their track ids follow the flyers'

@@ -15,6 +15,7 @@ from sensors.view import Capture, Model, Plate, Sampling, View
 REFERENCE_M2, REFERENCE_SNR = 0.01, 10 ** (15 / 10)
 BLADE_SHARE = 0.03  # of a drone's cross-section, in each micro-Doppler line
 _LINES = 4
+_SOLID_M = 1.2
 
 
 def signal_to_noise(cross_section_m2: Array, range_m: Array, extinction: float, settings: RadarSettings) -> Array:
@@ -75,8 +76,8 @@ class RadarModel(Model[RadarSettings]):
 
     def capture(self, view: View) -> Capture:
         actors, hidden = self._actors(view)
-        if view.plate is not self.plate or self.ideal:
-            self.plate, self.scenery = view.plate, self._scenery(view.plate, hidden)
+        if view.plate is not self.plate or len(hidden):
+            self.plate, self.scenery = None if len(hidden) else view.plate, self._scenery(view.plate, hidden)
         found = _join(self.scenery, actors)
         approach_mps = frames.unit(found.point_m) @ view.ego.velocity_mps
         found = found._replace(radial_mps=found.radial_mps - approach_mps)
@@ -93,8 +94,7 @@ class RadarModel(Model[RadarSettings]):
     def _scenery(self, plate: Plate, hidden: Array) -> _Scatterers:
         assert plate.cos_incidence is not None
         reached = plate.range_m.ravel() <= self.settings.range_m
-        if self.ideal:  # real waves pass round anything as small as a drone
-            reached[hidden] = False
+        reached[hidden] = False
         ray = np.flatnonzero(reached)
         range_m = plate.range_m.ravel()[ray]
         ray_sr = 4 * np.prod(self.grid.half_angles_rad) / len(self.rays)
@@ -104,7 +104,7 @@ class RadarModel(Model[RadarSettings]):
         return self._resolve(_Scatterers.still(self.rays[ray] * range_m[:, None], cross_section_m2))
 
     def _actors(self, view: View) -> tuple[_Scatterers, Array]:
-        """Each actor's cross-section, shared among the rays that see it; and those rays."""
+        """Each actor's cross-section, shared among the rays that see it; and the rays that end on one."""
         actors = view.actors
         trace = actors.trace(np.zeros(1), Sampling((0, 0), 0) if self.ideal else Sampling(rays_per_actor=700))
         whole = np.bincount(trace.actor, trace.full, len(actors.size_m))
@@ -115,7 +115,9 @@ class RadarModel(Model[RadarSettings]):
         found = self._resolve(_Scatterers.still(point_m, cross_section_m2)._replace(track_id=actor + 1))
         own_mps = actors.velocity_mps - view.ego.flow_mps(actors.position_m)
         radial_mps = (frames.unit(found.point_m) * own_mps[found.track_id - 1]).sum(axis=1)
-        return found._replace(radial_mps=radial_mps), trace.cell[cells]
+        # Real waves pass round anything as small as a drone.
+        solid = self.ideal | ((actors.size_m[actor].min(axis=1) > _SOLID_M) & (trace.visible[cells] > 0.5))
+        return found._replace(radial_mps=radial_mps), trace.cell[cells[solid]]
 
     def _resolve(self, found: _Scatterers) -> _Scatterers:
         """Merge what one object has in one resolution cell, at its centre of power."""

@@ -6,10 +6,11 @@ import drjit as dr
 import mitsuba as mi
 import numpy as np
 
+from scenarios.lanes import leftward
 from sensors import frames, jit, surfaces
 from sensors.air import transmission
-from sensors.arrays import Array, Jit
-from sensors.calibration import Grid, in_view
+from sensors.arrays import Array, Jit, Triple
+from sensors.calibration import Grid, extent_px, in_view
 from sensors.ir.model import RADIANCE_PER_K
 from sensors.medium import Lighting
 from sensors.optics import luminance
@@ -17,7 +18,7 @@ from sensors.surfaces import Surface
 from sensors.view import Plate
 from simgen.actors.hangar import Hangar
 from simgen.actors.shade import Shade
-from simgen.actors.street import FORWARD, GROUND, SIZE, WARMTH, Stance
+from simgen.actors.street import FORWARD, GROUND, LIGHTS, SIZE, Stance
 
 _TILE_PX = 16
 _BEAM_M, _BEAM_SPREAD, _BEAM_LUX, _BEAM_COLOUR = 28.0, 0.19, 34.0, (1.0, 0.95, 0.82)
@@ -135,81 +136,72 @@ def _albedo(ground: _Ground, column: Jit, row: Jit) -> Jit:
     return jit.lookup(_ALBEDO, ground.surface) * dr.clip(plane / (around + 1e-9), 0.8, 4)
 
 
-def _reach_m(stances: Array, lighting: Lighting, thermal: bool) -> Array:
-    """Points (stances, N, 3) whose hull holds all that each may change."""
-    forward, size_m = stances[:, None, FORWARD], stances[:, None, SIZE]
-    left = forward[..., (1, 0, 2)] * (-1, 1, 0)
-    own_m = frames.box_corners(stances[:, SIZE] + (2 * _SKIRT_M, 2 * _SKIRT_M, 0))[:, ::2, :2]
-    if lighting.night and not thermal:
-        wide_m = 1.5 * (0.75 + _BEAM_SPREAD * _BEAM_M)
-        lit_m = np.array([(_BEAM_M, wide_m), (_BEAM_M, -wide_m), (-_GLOW_M, 2), (-_GLOW_M, -2)])
-        lit_m = stances[:, None, WARMTH + 1, None] * (lit_m + np.sign(lit_m) * size_m[..., :2] * (0.5, 0))
-        own_m = np.concatenate([own_m, lit_m], axis=1)
-    points_m = stances[:, None, GROUND] + own_m[..., :1] * forward + own_m[..., 1:] * left
-    if lighting.sunshine:
-        long_m = np.minimum(size_m[..., 2:] / max(lighting.to_sun[2], 1e-3), _LONGEST_SHADOW_M)
-        points_m = np.concatenate([points_m, points_m - long_m * lighting.to_sun * (1, 1, 0)], axis=1)
-    return np.concatenate([points_m - (0, 0, 0.3), points_m + (0, 0, 1.4)], axis=1)
+def _on_ground(stances: Array, own_m: Array) -> Array:
+    """World points (stances, N, 3), from how far forward and left of each vehicle they are."""
+    forward = stances[:, None, FORWARD]
+    return stances[:, None, GROUND] + own_m[..., :1] * forward + own_m[..., 1:] * leftward(forward)
 
 
-def extent_px(grid: Grid, points_m: Array) -> tuple[Array, Array]:
-    """The least and the most column and row of hulls (..., points, 3), which may reach behind a camera."""
-    cells = np.ascontiguousarray(grid.project(points_m).swapaxes(-1, -2))
-    low, high = cells.min(axis=-1), cells.max(axis=-1)
-    facing = grid.faces(points_m)
-    if hasattr(grid, "focal_px") and (past := facing.any(axis=-1) & ~facing.all(axis=-1)).any():
-        low[past] = np.where(points_m[past, :, :2].min(axis=-2) < 0, -1e6, low[past])
-        high[past] = np.where(points_m[past, :, :2].max(axis=-2) > 0, 1e6, high[past])
-    return low, high
+class GroundMarks:
+    """For one camera and one clip. `pose` is its `world_from_sensor`."""
 
+    def __init__(self, grid: Grid, thermal: bool, air: tuple[float, Triple], lighting: Lighting) -> None:
+        self.grid, self.thermal, self.air, self.lighting = grid, thermal, air, lighting
+        self.kernel_grid, self.light = jit.uniform(grid), jit.uniform(lighting)
 
-def marked_planes(
-    plate: Plate,
-    grid: Grid,
-    pose: Array,
-    stances: Array,
-    air: tuple[float, tuple[float, float, float]],
-    lighting: Lighting,
-    inputs: tuple[Hangar, Shade, Lighting, Grid],
-    thermal: bool,
-) -> tuple[Array, ...]:
-    """The plate's radiance with the vehicles' marks on it. `inputs` are those of the kernel that last for a clip."""
-    points_m = frames.transform(frames.invert(pose), _reach_m(stances, lighting, thermal))
-    low, high = extent_px(grid, points_m)
-    shown = grid.faces(points_m).any(axis=1) & ((low < (grid.width, grid.height)) & (high > 0)).all(axis=1)
-    if not shown.any():
-        return plate.radiance
-    columns, rows = (
-        (edges[:, None] < high[shown, axis]) & (edges[:, None] + _TILE_PX > low[shown, axis])
-        for axis, edges in enumerate((np.arange(0, grid.width, _TILE_PX), np.arange(0, grid.height, _TILE_PX)))
-    )
-    tile, stance = (rows[:, None] & columns).reshape(-1, shown.sum()).nonzero()
-    starts = np.searchsorted(tile, np.arange(len(rows) * len(columns) + 1))
-    hangar, shade, light, own_grid = inputs
-    ground = _Ground(
-        list(map(jit.upload, plate.radiance)),
-        jit.upload(plate.range_m),
-        jit.upload(plate.surface),
-        own_grid,
-        list(map(jit.uniform, pose[:3, :3].T)),
-        *map(jit.uniform, (pose[:3, 3], air[0] * ("air" in plate.holds), air[1])),
-        *map(jit.upload, (stances[shown], np.r_[stance, 0, 0], starts)),
-    )
-    return tuple(jit.download(plane, grid.height, grid.width) for plane in _mark(hangar, ground, shade, light, thermal))
+    def planes(self, plate: Plate, pose: Array, stances: Array, hangar: Hangar, shade: Shade) -> tuple[Array, ...]:
+        """The plate's radiance with the marks on it."""
+        grid, points_m = self.grid, frames.transform(frames.invert(pose), self._reach_m(stances))
+        low, high = extent_px(grid, points_m)
+        shown = grid.faces(points_m).any(axis=1) & ((low < (grid.width, grid.height)) & (high > 0)).all(axis=1)
+        if not shown.any():
+            return plate.radiance
+        columns, rows = (
+            (edges[:, None] < high[shown, axis]) & (edges[:, None] + _TILE_PX > low[shown, axis])
+            for axis, edges in enumerate((np.arange(0, grid.width, _TILE_PX), np.arange(0, grid.height, _TILE_PX)))
+        )
+        tile, stance = (rows[:, None] & columns).reshape(-1, shown.sum()).nonzero()
+        extinction, airlight = self.air
+        ground = _Ground(
+            planes=list(map(jit.upload, plate.radiance)),
+            range_m=jit.upload(plate.range_m),
+            surface=jit.upload(plate.surface),
+            grid=self.kernel_grid,
+            axes=list(map(jit.uniform, pose[:3, :3].T)),
+            eye_m=jit.uniform(pose[:3, 3]),
+            extinction=jit.uniform(extinction * ("air" in plate.holds)),
+            airlight=jit.uniform(airlight),
+            stances=jit.upload(stances[shown]),
+            lists=jit.upload(np.r_[stance, 0, 0]),  # Dr.Jit takes a single value for something else
+            starts=jit.upload(np.searchsorted(tile, np.arange(len(rows) * len(columns) + 1))),
+        )
+        marked = _mark(hangar, ground, shade, self.light, self.thermal)
+        return tuple(jit.download(plane, grid.height, grid.width) for plane in marked)
 
+    def lamplight_lux(self, plate: Plate, pose: Array, stances: Array) -> Array:
+        """What street lamps put on each vehicle, read from how bright the plate is under it."""
+        grid, under_m = self.grid, _on_ground(stances, _UNDER * stances[:, None, SIZE][..., :2])
+        points_m = frames.transform(frames.invert(pose), under_m)
+        column, row = np.moveaxis(grid.project(points_m).clip(0, (grid.width - 1, grid.height - 1)).astype(int), -1, 0)
+        way_m = np.linalg.norm(points_m, axis=-1)
+        seen = in_view(grid, points_m) & (np.abs(plate.range_m[row, column] - way_m) < 1 + 0.03 * way_m)
+        lux = np.pi * np.stack([plane[row, column] for plane in plate.radiance], axis=-1)
+        lux = np.sort(np.where(seen[..., None], lux / _ALBEDO[plate.surface[row, column], None], np.inf), axis=1)
+        lux, known = lux[np.arange(len(lux)), seen.sum(axis=1) // 3], seen.any(axis=1)  # low, as road paint is bright
+        lux[~known] = np.median(lux[known], axis=0) if known.any() else 0
+        return self.lighting.night * (lux - self.lighting.sky_lux).clip(0, _BRIGHTEST_LAMPLIGHT_LUX)
 
-def lamplight_lux(plate: Plate, grid: Grid, pose: Array, stances: Array, lighting: Lighting) -> Array:
-    """What street lamps put on each vehicle, read from how bright the plate is under it."""
-    forward, own_m = stances[:, None, FORWARD], _UNDER * stances[:, None, SIZE][..., :2]
-    points_m = (
-        stances[:, None, GROUND] + own_m[..., :1] * forward + own_m[..., 1:] * forward[..., (1, 0, 2)] * (-1, 1, 0)
-    )
-    points_m = frames.transform(frames.invert(pose), points_m)
-    column, row = np.moveaxis(grid.project(points_m).clip(0, (grid.width - 1, grid.height - 1)).astype(int), -1, 0)
-    way_m = np.linalg.norm(points_m, axis=-1)
-    seen = in_view(grid, points_m) & (np.abs(plate.range_m[row, column] - way_m) < 1 + (way_m * 0.03))
-    lux = np.pi * np.stack([plane[row, column] for plane in plate.radiance], axis=-1)
-    lux = np.sort(np.where(seen[..., None], lux / _ALBEDO[plate.surface[row, column], None], np.inf), axis=1)
-    lux, known = lux[np.arange(len(lux)), seen.sum(axis=1) // 3], seen.any(axis=1)  # low, since road paint is bright
-    lux[~known] = np.median(lux[known], axis=0) if known.any() else 0
-    return lighting.night * (lux - lighting.sky_lux).clip(0, _BRIGHTEST_LAMPLIGHT_LUX)
+    def _reach_m(self, stances: Array) -> Array:
+        """Points (stances, N, 3) whose hull holds all that each may change."""
+        lighting, size_m = self.lighting, stances[:, None, SIZE]
+        own_m = frames.box_corners(stances[:, SIZE] + (2 * _SKIRT_M, 2 * _SKIRT_M, 0))[:, ::2, :2]
+        if stances[:, LIGHTS].any() and not self.thermal:
+            wide_m = 1.5 * (0.75 + _BEAM_SPREAD * _BEAM_M)
+            lit_m = np.array([(_BEAM_M, wide_m), (_BEAM_M, -wide_m), (-_GLOW_M, 2), (-_GLOW_M, -2)])
+            lit_m = stances[:, None, LIGHTS, None] * (lit_m + np.sign(lit_m) * size_m[..., :2] * (0.5, 0))
+            own_m = np.concatenate([own_m, lit_m], axis=1)
+        points_m = _on_ground(stances, own_m)
+        if lighting.sunshine:
+            long_m = np.minimum(size_m[..., 2:] / max(lighting.to_sun[2], 1e-3), _LONGEST_SHADOW_M)
+            points_m = np.concatenate([points_m, points_m - long_m * lighting.to_sun * (1, 1, 0)], axis=1)
+        return np.concatenate([points_m - (0, 0, 0.3), points_m + (0, 0, 1.4)], axis=1)

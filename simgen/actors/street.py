@@ -17,7 +17,8 @@ from simgen.actors.shade import Shade
 from simgen.tracing import FacePoint
 
 STANCE_COLUMNS = 16
-GROUND, FORWARD, SIZE, BAY, WARMTH, LAMPLIGHT = slice(0, 3), slice(3, 6), slice(6, 9), 9, 10, slice(13, 16)
+GROUND, FORWARD, SIZE, LAMPLIGHT = slice(0, 3), slice(3, 6), slice(6, 9), slice(13, 16)
+BAY, WARMTH, LIGHTS = 9, 10, 11
 _GHOST_FADES_S = 200.0
 
 

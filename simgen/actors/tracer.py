@@ -6,13 +6,14 @@ import numpy as np
 
 from sensors import frames, jit
 from sensors.arrays import Array
+from sensors.calibration import extent_px
 from sensors.camera import air_in_band
 from sensors.ego import Ego
 from sensors.medium import Lighting, Medium
 from sensors.optics import luminance
 from sensors.view import Plate, Sampling, Trace
 from simgen.actors.cast import Moment
-from simgen.actors.ground import extent_px, lamplight_lux, marked_planes
+from simgen.actors.ground import GroundMarks
 from simgen.actors.kernel import Cells, Optics, Shot, trace_cells
 from simgen.actors.street import LAMPLIGHT, Street
 from simgen.stages.interface import Mounted
@@ -26,9 +27,10 @@ class Tracer:
 
     def __init__(self, sensor: Mounted, medium: Medium, lighting: Lighting) -> None:
         self.grid, self.band, self.reach_m = sensor.grid, sensor.settings.band, sensor.settings.reach_m
-        self.extinction, self.airlight = air_in_band(self.band, medium, lighting)
+        self.extinction, airlight = air_in_band(self.band, medium, lighting)
         self.light = jit.uniform(lighting)
-        self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, self.airlight))
+        self.optics = jit.uniform(Optics(self.band, self.grid, (1, 1), 0.0, self.extinction, airlight))
+        self.marks = GroundMarks(self.grid, self.band == "thermal", (self.extinction, airlight), lighting)
         width, height = self.grid.width, self.grid.height
         self.axis, *edges = np.transpose(
             self.grid.ray(np.array([0.5, 0, 0, 0.5]) * width, np.array([0.5, 0, 0.5, 0]) * height)
@@ -53,12 +55,9 @@ class ActorsInView:
         tracer, cast, plate = self.tracer, self.moment.cast, self.plate
         if not (cast.vehicles and plate.radiance):
             return plate
+        # Only heat shows the ghosts, which follow the actors.
         stances = self.moment.stances[cast.flyers : None if tracer.band == "thermal" else len(self.size_m)]
-        air, inputs = (tracer.extinction, tracer.airlight), (cast.hangar, cast.shade, tracer.light, tracer.optics.grid)
-        planes = marked_planes(
-            plate, self.grid, self.ego.pose, stances, air, cast.lighting, inputs, tracer.band == "thermal"
-        )
-        return replace(plate, radiance=planes)
+        return replace(plate, radiance=tracer.marks.planes(plate, self.ego.pose, stances, cast.hangar, cast.shade))
 
     def trace(self, offsets_s: Array, sampling: Sampling, strides: Array | int = 1) -> Trace:
         in_reach = self._in_reach(np.abs(offsets_s).max() + sampling.readout_s)
@@ -109,9 +108,7 @@ class ActorsInView:
         cast, stances = self.moment.cast, self.moment.stances[actor]
         if cast.lighting.night and self.tracer.band != "thermal":
             driving = actor >= cast.flyers
-            stances[driving, LAMPLIGHT] = lamplight_lux(
-                self.plate, self.grid, self.ego.pose, stances[driving], cast.lighting
-            )
+            stances[driving, LAMPLIGHT] = self.tracer.marks.lamplight_lux(self.plate, self.ego.pose, stances[driving])
         return Street(jit.upload(stances), cast.shade)
 
     def _windows(self, actor: Array, moment: Array, outlines_m: Array, sampling: Sampling) -> tuple[Array, ...]:

@@ -71,12 +71,13 @@ def check(scenario: str, overrides: tuple[str, ...], backend: str) -> None:
     click.echo(f"sensors  {', '.join(loaded.sensors)}")
     for note in loaded.notes:
         click.echo(f"note     {note}")
-    if covered:
-        click.echo("drones in view and in range, on open ground:")
-    for name, found in covered.items():
-        cells = "rays" if loaded.sensors[name].band == "beam" else "px"
-        across = f", the median one {found.median_cells:.1f} {cells} across" if found.median_cells else ""
-        click.echo(f"  {name:<6} {found.share:4.0%}{across}")
+    for group, by_sensor in covered.items():
+        click.echo(f"{group} in view and in range, on open ground:")
+        for name, found in by_sensor.items():
+            cells = "rays" if loaded.sensors[name].band == "beam" else "px"
+            across = f", the median one {found.median_cells:.1f} {cells} across" if found.median_cells else ""
+            many = f"{found.per_frame:.0f} a frame" if group == "vehicles" else f"{found.share:4.0%}"
+            click.echo(f"  {name:<6} {many}{across}")
 
 
 @click.command()

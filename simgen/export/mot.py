@@ -26,7 +26,7 @@ def _sequences(job: Job, clip: Clip) -> list[str]:
                 f"{number},{label.track_id},{','.join(map(str, xywh))},"
                 f"{_SCORED if job.wants(label) else _DISTRACTOR},{visible:.4f}\n"
                 for label, visible, xywh in sightings(frame, sensor)
-                if label.category == "drone"
+                if label.category in clip.subjects
             ]
     for sensor, name in names.items():
         folder, camera = pictures[sensor].parent, cameras[sensor]

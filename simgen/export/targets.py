@@ -1,4 +1,4 @@
-"""Sequences of one drone each, for the formats of single-object tracking."""
+"""Sequences of one drone or vehicle each, for the formats of single-object tracking."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from simgen.store.selection import levels_of
 
 @dataclass
 class Target:
-    """A drone in a camera, from the first frame that shows it, where a tracker is given its box."""
+    """An object in a camera, from the first frame that shows it, where a tracker is given its box."""
 
     clip: Clip
     sensor: str
@@ -66,6 +66,6 @@ def _targets(job: Job, clip: Clip, sensor: str) -> Iterator[Target]:
     wanted = present & np.isin(levels_of(clip.stacked("objects")["difficulty_score"]), levels) if levels else present
     for column, track in enumerate(clip.tracks):
         start = int(present[:, column].argmax())
-        if track["category"] == "drone" and wanted[:, column].any() and start < len(clip) - 1:
+        if track["category"] in clip.subjects and wanted[:, column].any() and start < len(clip) - 1:
             folder = job.subfolder(clip.split, f"{clip.id}-{sensor}-{track['track_id']}")
             yield Target(clip, sensor, clip[0][sensor].grid, folder, start, boxes[start:, column])

@@ -17,7 +17,7 @@ from scenarios.motion import Motion, plan_motion
 from scenarios.plans import ClipPlan, as_drawn, seed_for
 from scenarios.schema import Scenario
 from scenarios.sites import Site
-from scenarios.traffic import by_the_road
+from scenarios.traffic import standing_clear
 from sensors.arrays import Array
 from sensors.audio.settings import AudioSettings
 from sensors.calibration import Pinhole
@@ -40,9 +40,7 @@ def find_room(scenario: Scenario, plan: ClipPlan, stage: Stage) -> tuple[Site, M
     reach_m = 1.3 * max(scenario.drones.distances_m[1], 60) + scenario.rig.reach_m
 
     def planned(number: int) -> tuple[Site, Motion]:
-        site = stage.site(number, reach_m)
-        if site.roads and scenario.rig.mount != "airborne":
-            site = by_the_road(site)
+        site = standing_clear(scenario, stage.site(number, reach_m))
         return site, plan_motion(scenario, plan, site)
 
     for number in plan.sites[:-1]:

@@ -6,14 +6,17 @@ from scenarios import flight
 from scenarios.errors import InputError
 from scenarios.plans import ClipPlan
 from scenarios.sites import Site
+from scenarios.traffic import Traffic
 from sensors import frames
-from sensors.audio.scene import Flyer, Scene
+from sensors.arrays import Array
+from sensors.audio.scene import Flyer, RoadVehicle, Scene
 from sensors.audio.settings import AudioSettings
 from simgen.actors.cast import Cast
 
 _STEP_S = 0.02
 _NARROWEST_BARRIER_M = 7.0  # sound passes round poles and most trees
 _SNOWY = 0.5
+_VEHICLES_HEARD = 8
 
 
 def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Scene:
@@ -30,7 +33,20 @@ def sound_scene(plan: ClipPlan, site: Site, cast: Cast, duration_s: float) -> Sc
     barriers = site.heights.opened(_NARROWEST_BARRIER_M)
     rig = np.array([motion.world_from_rig(time_s) for time_s in times_s])
     snowy = plan.conditions.snow_cover > _SNOWY
-    return Scene(plan.seed, times_s, flyers, rig, site.ground_m, barriers.at, snowy, plan.conditions.night)
+    vehicles = _vehicles(motion.traffic, times_s, rig[:, :3, 3]) if motion.traffic else ()
+    return Scene(plan.seed, times_s, flyers, rig, site.ground_m, barriers.at, snowy, plan.conditions.night, vehicles)
+
+
+def _vehicles(traffic: Traffic, times_s: Array, ear_m: Array) -> tuple[RoadVehicle, ...]:
+    """Of those that are driven, the ones that come nearest are heard."""
+    poses, velocity = traffic.at(times_s)
+    position_m = poses[..., :3, 3]
+    nearest_m = np.linalg.norm(position_m - ear_m[:, None], axis=-1).min(axis=0)
+    heard = [index for index in np.argsort(nearest_m) if traffic.vehicles[index].driven][:_VEHICLES_HEARD]
+    return tuple(
+        RoadVehicle(position_m[:, index], velocity[:, index], vehicle.body.heavy, silent=index not in heard)
+        for index, vehicle in enumerate(traffic.vehicles)
+    )
 
 
 def check_above_ground(name: str, settings: AudioSettings, scene: Scene) -> None:

@@ -41,6 +41,11 @@ class _OpenClip:
         ]
 
     @cached_property
+    def subjects(self) -> tuple[str, ...]:
+        scenario = self.shard.describe("scenario")
+        return VEHICLES if "traffic" in scenario and not scenario["drones"]["count"][1] else ("drone",)
+
+    @cached_property
     def sensors(self) -> dict[str, tuple[SensorSettings, Grid]]:
         rate_hz, described = self.shard.describe("clip")["rate_hz"], self.shard.describe("sensors")
         settings = {name: KINDS[s["settings"]["kind"]].settings(**s["settings"]) for name, s in described.items()}
@@ -157,6 +162,11 @@ class Clip(Sequence[Frame]):
     def tracks(self) -> list[dict[str, Any]]:
         """For each object, what stays the same through the clip."""
         return self._opened.shard.describe("tracks")
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """The categories that its dataset is about: drones, or vehicles where there is traffic and no drone flies."""
+        return self._opened.subjects
 
     @property
     def details(self) -> dict[str, Any]:

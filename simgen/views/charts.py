@@ -38,7 +38,9 @@ def charts(found: Statistics) -> dict[str, bytes]:
     if any(found.box_px.values()):
         drawings["Box size"] = lambda axes: _log_histogram(axes, found.box_px, "longer side, pixels")
     if any(found.returns.values()):
-        drawings["Points per drone"] = lambda axes: _log_histogram(axes, found.returns, "points, where there are any")
+        drawings[f"Points per {found.subject}"] = lambda axes: _log_histogram(
+            axes, found.returns, "points, where there are any"
+        )
     with matplotlib.rc_context(_STYLE):
         return {title: _svg(draw) for title, draw in drawings.items()}
 

@@ -120,7 +120,8 @@ def label_panel(frame: Frame, width: int) -> Array:
     panel, title = blank(height + inset, width), f"{clip.id}   {clip.split}   frame {frame.index}"
     write(panel, f"{title}   {frame.time_ns / 1e9:.2f} s", 40 * scale, 60 * scale, size=0.7 * scale)
     rows: list[tuple[Any, ...]] = [(WHITE, "id", "model", "distance", "speed", "size", "difficulty")]
-    for label in frame.objects[:16]:
+    # Most vehicles are out of view, so the nearest are listed.
+    for label in sorted(frame.objects, key=lambda each: each.distance_m * (each.category in VEHICLES))[:16]:
         speed_mps, difficulty = np.linalg.norm(label.velocity_mps), f"{label.difficulty} ({label.difficulty_score:.0f})"
         measures = f"{label.distance_m:.1f} m", f"{speed_mps:.1f} m/s", f"{label.size_m.max():.2f} m"
         rows.append((track_colour(label.track_id), label.track_id, label.model, *measures, difficulty))

@@ -67,11 +67,11 @@ def _picture_path(name: str, reading: Any) -> str:
 
 
 def _subject_m(clip: Clip) -> Array:
-    """Where the 3D view opens: on the drones, since other objects may be kilometres away."""
-    drones = [column for column, track in enumerate(clip.tracks) if track["category"] == "drone"]
-    if not drones:
+    """Where the 3D view opens: on its subjects, since other objects may be kilometres away."""
+    shown = [column for column, track in enumerate(clip.tracks) if track["category"] in clip.subjects]
+    if not shown:
         return (clip[0].world_from_rig @ (30, 0, 0, 1))[:3]
-    return clip.stacked("objects")["world_from_object"][:, drones, :3, 3].mean(axis=(0, 1))
+    return clip.stacked("objects")["world_from_object"][:, shown, :3, 3].mean(axis=(0, 1))
 
 
 def _blueprint(clip: Clip) -> Any:

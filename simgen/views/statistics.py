@@ -1,4 +1,4 @@
-"""What a dataset's drones are like, counted clip by clip in flat memory."""
+"""What a dataset's drones or vehicles are like, counted clip by clip in flat memory."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -36,15 +36,16 @@ def _tallies() -> dict[str, Tally]:
 
 @dataclass
 class Statistics:
-    """Of drones, with one count for each drone in each frame; `categories` alone counts every object."""
+    """Of its subjects, with one count for each in each frame; `categories` alone counts every object."""
 
+    subject: str = "drone"
     categories: Tally = field(default_factory=Tally)
     models: Tally = field(default_factory=Tally)
     difficulty: Tally = field(default_factory=Tally)
     distance_m: Tally = field(default_factory=Tally)
     angles_deg: dict[str, Tally] = field(default_factory=_tallies)
     box_px: dict[str, Tally] = field(default_factory=_tallies)  # by camera: each visible box's longer side
-    returns: dict[str, Tally] = field(default_factory=_tallies)  # by beam sensor, for each drone that it hit
+    returns: dict[str, Tally] = field(default_factory=_tallies)  # by beam sensor, for each that it hit
 
 
 def gather(dataset: Dataset) -> Statistics:
@@ -52,17 +53,18 @@ def gather(dataset: Dataset) -> Statistics:
     for clip in in_turn(dataset, "reading labels"):
         columns = label_columns(clip, dataset.filters.difficulty)
         found.categories.add(columns["category"])
-        is_drone = columns["category"] == "drone"
-        drones = {name: values[is_drone] for name, values in columns.items()}
-        found.models.add(drones["model"])
-        found.difficulty.add(drones["difficulty"])
-        found.distance_m.add(_three_digits(drones["distance_m"]))
+        counted = np.isin(columns["category"], clip.subjects)
+        found.subject = "drone" if "drone" in clip.subjects else "vehicle"
+        own = {name: values[counted] for name, values in columns.items()}
+        found.models.add(own["model"])
+        found.difficulty.add(own["difficulty"])
+        found.distance_m.add(_three_digits(own["distance_m"]))
         for name, column in ANGLES.items():
-            found.angles_deg[name].add(drones[column].round(1))
+            found.angles_deg[name].add(own[column].round(1))
         for name in clip.sensors:
-            if f"{name}_x1" in drones:
-                sides = np.maximum(*(drones[f"{name}_{axis}2"] - drones[f"{name}_{axis}1"] for axis in "xy"))
+            if f"{name}_x1" in own:
+                sides = np.maximum(*(own[f"{name}_{axis}2"] - own[f"{name}_{axis}1"] for axis in "xy"))
                 found.box_px[name].add(sides[sides > 0])
-            if (returns := drones.get(f"{name}_returns")) is not None:
+            if (returns := own.get(f"{name}_returns")) is not None:
                 found.returns[name].add(_three_digits(returns[returns > 0]))
     return found

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from scenarios.airframes import AIRFRAMES, FLYERS
+from scenarios.vehicles import BODIES
 from simgen.actors.hangar import crafts
 from simgen.actors.kernel import blade_share
 from simgen.actors.parts import LENS
@@ -34,10 +35,10 @@ def test_a_mesh_has_its_published_size(name):
     assert len(craft.rotors.parts) == (6 if name == "matrice_600" else 4)
 
 
-@pytest.mark.parametrize("name", FLYERS)
+@pytest.mark.parametrize("name", FLYERS | BODIES)
 def test_the_box_holds_all_that_is_drawn_and_no_more(name):
     points = vertices(part for craft in crafts(name) for part in craft.body.parts + craft.rotors.parts)
-    reach = np.abs(points).max(axis=0) / np.divide(FLYERS[name].size_m, 2)
+    reach = np.abs(points).max(axis=0) / np.divide((FLYERS | BODIES)[name].size_m, 2)
     assert (reach <= 1 + 1e-9).all() and (reach > 0.97).all()
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,11 @@ def _chains(town: Any) -> Iterator[list[Any]]:
     for start, end in town.get_topology():
         starts[_section(start)] = start
         ends[_section(start)].append(end)
+    # It leaves out some dead ends.
+    for waypoint in [*chain(*ends.values()), *town.generate_waypoints(_STEP_M)]:
+        if (section := _section(waypoint)) not in starts:
+            starts[section] = _walk(waypoint, "previous")[-1]
+            ends[section] = _walk(starts[section])[-1:]
     entered = Counter(_section(end) for section in ends for end in ends[section] if _section(end) != section)
     following = {
         section: after
@@ -58,9 +64,10 @@ def _chains(town: Any) -> Iterator[list[Any]]:
             yield [*waypoints, ends[last][0]]
 
 
-def _walk(start: Any) -> list[Any]:
+def _walk(start: Any, way: str = "next") -> list[Any]:
+    """To the end of its section."""
     waypoints = [start]
-    while (ahead := waypoints[-1].next(_STEP_M)) and _section(ahead[0]) == _section(start):
+    while (ahead := getattr(waypoints[-1], way)(_STEP_M)) and _section(ahead[0]) == _section(start):
         if abs(ahead[0].s - start.s) <= abs(waypoints[-1].s - start.s):  # it has come round a ring
             break
         waypoints.append(ahead[0])
