@@ -8,13 +8,16 @@ from scipy.interpolate import BSpline
 from scenarios.lanes import Lane, Place, Street, evenly, leftward
 from sensors import frames
 from sensors.arrays import Array
+from sensors.surfaces import Surface
 from simgen.meshes import sheets
-from simgen.stages.embedded.materials import ASPHALT, GRAVEL, TIMBER, Material, Pattern
+from simgen.stages.embedded.materials import ASPHALT, GRAVEL, TIMBER, Material, Pattern, matte
 from simgen.stages.embedded.towns import buildings, props
 from simgen.stages.embedded.towns.land import FIELD_M, Land, field_coordinates, from_field_coordinates, hills, swell
 from simgen.stages.embedded.towns.town import Town, pick
 
 _LANE = ASPHALT._replace(pattern=Pattern.LANE, half_width_m=3.1, colour=(0.15, 0.148, 0.145))
+_FOREST_FLOOR = matte(Surface.GRASS, (0.075, 0.055, 0.03), other=(0.04, 0.07, 0.02), patch_m=2)
+_ACROSS_A_WOOD = np.linspace(0.06, 0.94, 24)
 _FIELDS = (3, 4)  # out from the centre, along x and y
 _SETBACK_M, _LANE_OFFSET_M = 10.0, 1.5
 
@@ -140,6 +143,9 @@ def farmland(town: Town) -> None:
                 land.on_ground(from_field_coordinates(*(rng.uniform(0.15, 0.85, (2, 45)) + ((u,), (v,))))),
                 rng.random(),
             )
+            if use < 0.14:
+                floor = from_field_coordinates(*np.meshgrid(u + _ACROSS_A_WOOD, v + _ACROSS_A_WOOD))
+                town.fixed.add(_FOREST_FLOOR, sheets(land.on_ground(floor) + (0, 0, 0.12)))
             for point in inside if use < 0.14 else ():
                 town.plant(["spruce", "spruce", "oak", "birch"], point, 1.1)
             for point in inside[:9] if use > 0.8 else ():

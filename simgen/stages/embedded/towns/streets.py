@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,10 @@ from simgen.stages.embedded.towns.town import Town, pick
 KERB_M = 0.14
 _PAVEMENT_M = 3.8
 _PLAZA = matte(Surface.CONCRETE, (0.4, 0.34, 0.28), 0.3, tile_width_m=1.2, tile_height_m=0.6)
+_SHEDS = [
+    matte(Surface.ROOF, colour, 0.4, tile_width_m=0.9, tile_height_m=3, patch_m=2)
+    for colour in ((0.07, 0.07, 0.075), (0.22, 0.23, 0.24), (0.2, 0.09, 0.06), (0.08, 0.13, 0.2))
+]
 
 
 class Side(NamedTuple):
@@ -170,6 +174,19 @@ def terraces(town: Town, plot: Plot, floors: tuple[int, int]) -> None:
             deep_m = depth_m - rng.uniform(0, 1)
             building = buildings.block(rng, end_m - start_m - 0.1, deep_m, int(rng.integers(*floors, endpoint=True)))
             town.build(building, side.at((start_m + end_m) / 2, depth_m - deep_m / 2), side.yaw_deg)
+    _courtyard(town, plot.inset(depth_m + 1.5))
+
+
+def _courtyard(town: Town, yard: Plot) -> None:
+    """Gardens, yards and sheds, which show from the air."""
+    rng = np.random.default_rng([town.salt, len(town.copies)])
+    xs, ys = (street_lines(rng, low_m, high_m, 13) for low_m, high_m in zip(*yard, strict=True))
+    for (x0, x1), (y0, y1) in product(pairwise(xs), pairwise(ys)):
+        patch = Plot(np.array([x0, y0]), np.array([x1, y1])).inset(0.6)
+        patch.cover(town, pick(rng, (LAWN, LAWN, LAWN, GRAVEL, ASPHALT, _PLAZA)), KERB_M + 0.03)
+        if rng.random() < 0.35:
+            shed = Plot(patch.low_m, patch.low_m + patch.size_m * rng.uniform(0.4, 0.9, 2))
+            shed.cover(town, pick(rng, _SHEDS), rng.uniform(2.4, 4))
 
 
 def towers(town: Town, plot: Plot, floors: tuple[int, int]) -> None:
