@@ -71,7 +71,7 @@ class Matcher(nn.Module):
     def learn(self, lessons: Sequence[Lesson], steps: int, rng: np.random.Generator, progress: bool) -> None:
         adam = torch.optim.AdamW(self.requires_grad_().train().parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(adam, _LEARNING_RATE, steps + 1, pct_start=0.13)
-        for _ in progress_bar("learning the sentences", " steps", range(steps), disable=not progress):
+        for _ in progress_bar("learning the sentences", "step", range(steps), disable=not progress):
             drawn = (lessons[index] for index in rng.integers(len(lessons), size=_CLIPS_A_STEP))
             conducts, sentences, answers = zip(*drawn, strict=True)
             losses = [

@@ -1,7 +1,7 @@
 """The detector of `track-ground`: the pose models' branch and head, which here give a look in place of a pose."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -29,6 +29,11 @@ class Looks(NamedTuple):
     categories: Sequence[str]
     colours: Sequence[str]
 
+    def of(self, described: Sequence[Mapping[str, Any]]) -> Array:
+        """A row for each object, with 1 for its category and for its colour."""
+        words = [("category", word) for word in self.categories] + [("colour", word) for word in self.colours]
+        return np.array([[each[key] == word for key, word in words] for each in described], float)
+
 
 class Spotted(NamedTuple):
     """What is found in one picture. Each array has a row for each object."""
@@ -49,13 +54,7 @@ def true_spots(clip: Clip, looks: Looks) -> list[Spotted]:
     camera_from_world = frames.invert(clip.stacked(f"sensors/{camera}/world_from_sensor")[:, 0])
     depth_m = frames.transform(camera_from_world, clip.stacked("objects")["world_from_object"][..., :3, 3])[..., 2]
     px_per_m = clip[0][camera].grid.focal_px / np.maximum(depth_m, NEAREST_M)
-    look = np.array(
-        [
-            [track[key] == word for key, words in zip(("category", "colour"), looks, strict=True) for word in words]
-            for track in clip.tracks
-        ],
-        float,
-    )
+    look = looks.of(clip.tracks)
     middles, sizes = (xyxy[..., :2] + xyxy[..., 2:]) / 2, xyxy[..., 2:] - xyxy[..., :2]
     return [
         Spotted(np.ones(len(look)), middle, size, scale, look).take(there)

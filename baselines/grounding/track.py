@@ -1,6 +1,6 @@
 """`track-ground`: detect, track, and choose the track that fits the sentence best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,14 +10,13 @@ from torch import Tensor
 
 from baselines.baseline import Facts
 from baselines.grounding.grounder import Grounder
+from baselines.grounding.lessons import lessons_of
 from baselines.grounding.linking import Tracks, link
-from baselines.grounding.matcher import Lesson, Matcher, words_of
+from baselines.grounding.matcher import Matcher, words_of
 from baselines.grounding.movement import Conduct, conduct_of
-from baselines.grounding.spotting import CropExamples, Looks, Spotted, Spotter, true_spots
+from baselines.grounding.spotting import CropExamples, Looks, Spotter
 from baselines.grounding.steadying import ground_steps
-from baselines.grounding.truth import pictures_of, target_boxes, with_expressions
 from baselines.pose.data import MULTIPLE_PX
-from baselines.pose.matching import overlap
 from baselines.recipe import Recipe
 from scenarios.errors import InputError
 from sensors.arrays import Array
@@ -25,19 +24,17 @@ from sensors.settings import Whole
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip
 
-_VERSIONS = 2  # of each training clip, with other faults
-_BOX_NOISE, _SCALE_NOISE, _LOOK_NOISE, _MISSED = 0.03, 0.08, 1.5, 0.04
-
 
 class TrackRecipe(Recipe):
     backbone: str = "resnet18.a1_in1k"
     stages: Whole = Field(3, ge=1, le=4)
     width: Whole = Field(64, ge=8, multiple_of=8)
-    crop_px: Whole = Field(128, ge=64, multiple_of=MULTIPLE_PX)
+    crop_px: Whole = Field(96, ge=64, multiple_of=MULTIPLE_PX)
     matcher_steps: Whole = Field(1200, ge=1)
+    retellings: Whole = Field(10, ge=0)  # of each training clip
 
 
-_CPU = {"max_steps": 1500, "batch_size": 16, "learning_rate": 2e-3, "weight_decay": 0.01, "warm_up": 0.05}
+_CPU = {"max_steps": 1500, "batch_size": 24, "learning_rate": 2e-3, "weight_decay": 0.01, "warm_up": 0.05}
 _CPU |= {"pool": 1000, "val_frames": 300}
 
 
@@ -76,32 +73,12 @@ class TrackGround(Grounder):
 
     def tune(self, clips: Sequence[Clip], progress: bool) -> Facts:
         rng = np.random.default_rng(self.recipe.seed)
-        described = progress_bar("tracking", " clips", with_expressions(clips), disable=not progress)
-        if not (lessons := [lesson for clip in described for lesson in self._lessons(clip, rng)]):
+        read = progress_bar("tracking", "clip", clips, disable=not progress)
+        lessons = [lesson for clip in read for lesson in lessons_of(clip, self.looks, self.recipe.retellings, rng)]
+        if not lessons:
             raise InputError("no target of the train split can be tracked; generate it with a higher rate_hz")
         self.matcher.learn(lessons, self.recipe.matcher_steps, rng, progress)
         return {}
-
-    def _lessons(self, clip: Clip, rng: np.random.Generator) -> Iterator[Lesson]:
-        """Sentences without motion are taught too, so that what they score is not owed to their being strange."""
-        spots, rate_hz = true_spots(clip, self.looks), clip.details["rate_hz"]
-        steps, targets = ground_steps(pictures_of(clip, range(len(clip))), spots), target_boxes(clip)
-        for _ in range(_VERSIONS):
-            tracks = link([self._spoilt(own, rng) for own in spots], steps, rate_hz)
-            fits = overlap(tracks.xyxy, targets[:, None]).mean(2)
-            taught = [(each, fit.argmax()) for each, fit in zip(clip.expressions, fits, strict=True) if any(fit > 0.5)]
-            pairs = [(each.text, track) for each, track in taught]
-            pairs += [(each.text_without_motion, track) for each, track in taught if rng.random() < 0.2]
-            if pairs:
-                yield Lesson(conduct_of(tracks, steps, rate_hz), *zip(*pairs, strict=True))
-
-    def _spoilt(self, spots: Spotted, rng: np.random.Generator) -> Spotted:
-        middle, size = rng.normal(0, _BOX_NOISE, (2, *spots.middle.shape)) * spots.box_px
-        odds = np.exp(5 * spots.look + rng.normal(0, _LOOK_NOISE, spots.look.shape))
-        look = np.hstack([own / own.sum(1, keepdims=True) for own in np.hsplit(odds, [len(self.looks.categories)])])
-        px_per_m = spots.px_per_m * rng.lognormal(0, _SCALE_NOISE, len(look))
-        spoilt = Spotted(spots.score, spots.middle + middle, spots.box_px + size, px_per_m, look)
-        return spoilt.take(rng.random(len(look)) > _MISSED)
 
     def watch(self, pictures: Array, rate_hz: float) -> tuple[Tracks, Conduct]:
         spots = [self.spotter.spot(picture) for picture in pictures]
