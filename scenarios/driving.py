@@ -157,11 +157,11 @@ class Drive:
         stands = self.parked | ((speed < 0.35) & (push < 0.6))
         self.speed_mps = np.where(stands, 0, np.maximum(speed + np.maximum(push, -_HARDEST_MPS2) * STEP_S, 0))
 
-        for index in np.flatnonzero(self.parked & (self.leaves_s <= time_s)):
+        for index in np.flatnonzero(self.parked & (self.leaves_s <= time_s)).tolist():
             if self._is_free(index, self.point[index, _BEHIND]):
                 self.parked[index], self.merged_at[index] = False, _BEHIND + PULL_OUT_M
         held_up = (gap_m < 10 + 2 * speed) & (leader_mps < self.cruise_mps - 2.5) & (gap_m > 5) & (speed > 2)
-        for index in np.flatnonzero(held_up & open_road & ~halting & (line_m > gap_m + 14) & (line_m > 30)):
+        for index in np.flatnonzero(held_up & open_road & ~halting & (line_m > gap_m + 14) & (line_m > 30)).tolist():
             self._overtake(index, station[index] + 1)
         self.front = self.front + self.speed_mps * STEP_S
 
@@ -213,7 +213,7 @@ class Drive:
             flat(self.roads.forward[point]),
         )
         if junction not in self.signals:
-            self.signals[junction] = way, self.rng.uniform(0, 2 * _GREEN_S)
+            self.signals[junction] = complex(way), self.rng.uniform(0, 2 * _GREEN_S)
         axis, phase_s = self.signals[junction]
         turn = abs((way / axis).real) > 0.7
         if any((time_s + phase_s) // _GREEN_S % 2 == turn for time_s in span_s):
@@ -255,7 +255,7 @@ class Drive:
             return
         forward = roads.forward[here]
         point = roads.point_near(self.route_m[index, station] + _LANE_M * leftward(forward), forward, 1.0)
-        if point is not None and roads.left_of(point) > _CHANGE_M + 8 and self._is_free(index, point):
+        if point is not None and roads.to_end_m(point) > _CHANGE_M + 8 and self._is_free(index, point):
             self._route(index, station, point, _CHANGE_M)
             self.merged_at[index] = station + _CHANGE_M
 

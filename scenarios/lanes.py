@@ -87,8 +87,8 @@ class Roads:
         near = near[(self.junction[near] == OPEN_ROAD) & (self.forward[near] @ forward > 0.95)]
         return int(near[np.linalg.norm(self.points_m[near] - position_m, axis=1).argmin()]) if len(near) else None
 
-    def left_of(self, point: int) -> int:
-        """Metres from a point to the end of its lane."""
+    def to_end_m(self, point: int) -> int:
+        """From a point to the end of its lane."""
         return int(self.first[self.lane[point] + 1] - 1 - point)
 
 
@@ -128,8 +128,8 @@ def _ways_across(ins: list[Array], outs: list[Array], only_way: bool) -> Iterato
         return
     share = np.linspace(0, 1, 17)[:, None]
     for start, end in pairs if only_way else [pairs[0 if sine > 0 else -1]]:
-        corner = start + before * (flat(after) / flat(end - start)).imag * abs(flat(end - start)) ** 2 / sine
-        leg_m = min(_TURN_LEGS_M[int(sine > 0)], abs(flat(corner - start)), abs(flat(end - corner)))
+        corner = start + before * (flat(after) * flat(end - start).conj()).imag / sine
+        leg_m = min(_TURN_LEGS_M[int(sine > 0)], *np.abs(flat(np.array([start, end]) - corner)).tolist())
         yield np.vstack([start, corner - leg_m * (before * (1 - share) ** 2 - after * share**2), end])
 
 

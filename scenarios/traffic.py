@@ -110,7 +110,8 @@ def standing_clear(scenario: Scenario, site: Site) -> Site:
     top_m = site.heights.at(spots_m)
     level = np.abs(top_m - site.ground_m[2]) < 1
     best = (4 * np.isinf(from_lane_m) + 2 * level + (site.heights.widened(1.5).at(spots_m) < top_m + 0.5)).argmax()
-    return replace(site, ground_m=(*spots_m[best, :2].tolist(), float(top_m[best]))) if best else site
+    x, y, _ = spots_m[best].tolist()
+    return replace(site, ground_m=(x, y, float(top_m[best]))) if best else site
 
 
 def _fleet(settings: TrafficSettings, count: int, rng: np.random.Generator) -> list[Vehicle]:
@@ -162,7 +163,7 @@ def _drivers(
             continue
         for point in starts:
             room = slice(point - int(length_m) - 3, point + 5)
-            if room.start >= roads.first[roads.lane[point]] and roads.left_of(point) > 4 and not taken[room].any():
+            if room.start >= roads.first[roads.lane[point]] and roads.to_end_m(point) > 4 and not taken[room].any():
                 taken[room], halt_s = True, when * (duration_s + 4) - 6 if halts < _HALTING else np.inf
                 start = (roads.points_m[point], roads.forward[point], point)
                 drivers.append((vehicle, Driver(vehicle.size_m, *start, cruise_mps, halt_s=(halt_s, halt_s + 7))))
@@ -175,7 +176,7 @@ def _way_out(roads: Roads, places: list[Place], length_m: float) -> tuple[Array,
     for ground_m, forward in places[:12]:
         front_m = ground_m + AXLE * length_m * forward
         point = roads.point_near(front_m, forward, 4.0)
-        if point is not None and roads.left_of(point) > PULL_OUT_M + 4:
+        if point is not None and roads.to_end_m(point) > PULL_OUT_M + 4:
             ahead = flat(np.array([place.ground_m for place in places]) - ground_m) / flat(forward)
             needed = (np.abs(ahead.imag) < 1.5) & (ahead.real > -1) & (ahead.real < PULL_OUT_M + 1)
             places[:] = [place for place, gone in zip(places, needed, strict=True) if not gone]

@@ -77,7 +77,8 @@ def _lamps_lux(stance: Stance, own_m: Jit) -> Jit:
 
 
 @jit.kernel
-def _mark(hangar: Hangar, ground: _Ground, shade: Shade, light: Lighting, thermal: bool) -> list[Jit]:
+def _mark(hangar: Hangar, ground: _Ground, shade: Shade, light: Jit, thermal: bool) -> list[Jit]:
+    """`light` is a `Lighting` of kernel inputs."""
     grid, cell = ground.grid, dr.arange(mi.UInt32, dr.width(ground.range_m))
     row, column = jit.divide(cell, grid.width)
     tile = row // _TILE_PX * ((grid.width + _TILE_PX - 1) // _TILE_PX) + column // _TILE_PX

@@ -97,7 +97,8 @@ def _car(
     _wheels(parts, (-0.6 * nose, 0.62 * nose), half + 0.012, 0.2 + 0.13 * waist_m)
     _lamps(parts, nose - 0.03, -nose, half, 0.69 * waist_m, 0.8 * waist_m)
     if rails:
-        parts.add(TRIM, *both_sides(tubes(*((x * nose, roof_half - 0.06, top + 0.065) for x in roof), 0.025)))
+        back, front = ((x * nose, roof_half - 0.06, top + 0.065) for x in roof)
+        parts.add(TRIM, *both_sides(tubes(back, front, 0.025)))
         parts.add(GLASS, _span(roof[1] * nose - 0.85, roof[1] * nose - 0.35, 0.36, top, top + 0.053))
     for y in (-0.45, -0.15, 0.15, 0.45) if ribs else ():
         rib = _span(roof[0] * nose + 0.25, roof[1] * nose - 0.7, 0.025, top, top + 0.055)
