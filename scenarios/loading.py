@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -171,4 +171,5 @@ def _model_at(path: KeyPath, model: Any) -> type[BaseModel]:
         return OwnAirframe
     for key in path:
         model = model.model_fields[key].annotation
+        model = (*get_args(model), model)[0]  # of settings that may be null
     return model

@@ -8,7 +8,7 @@ from scenarios.errors import InputError
 from scenarios.loading import PRESETS, load_scenario
 from scenarios.own_airframes import OwnAirframe
 from scenarios.paths.kinds import PATHS
-from scenarios.schema import Scenario
+from scenarios.schema import Scenario, TrafficSettings
 from scenarios.weathers import Weather
 from sensors.kinds import KINDS
 
@@ -141,7 +141,14 @@ def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     reference = (Path(__file__).parents[2] / "docs/scenarios.md").read_text()
     keys = {
         key
-        for model in (Scenario, Weather, OwnAirframe, *PATHS.values(), *(kind.settings for kind in KINDS.values()))
+        for model in (
+            Scenario,
+            TrafficSettings,
+            Weather,
+            OwnAirframe,
+            *PATHS.values(),
+            *(kind.settings for kind in KINDS.values()),
+        )
         for key in keys_of(model)
     }
     audio = (Path(__file__).parents[2] / "docs/audio.md").read_text()

@@ -136,6 +136,7 @@ def test_vehicles_follow_the_flyers_and_repeat():
     [
         ({"traffic.mix": {"lorry": 1}}, "unknown vehicle"),
         ({"traffic.mix": {"car": 0}}, "at least one class"),
+        ({"traffic.lookalikes": 1}, "did you mean look_alikes"),
         ({"traffic.count": 5000}, "between 0 and 400"),
         ({"rig.mount": "airborne", "rig.target": "vehicle"}, "no vehicle to follow"),
     ],

@@ -1,16 +1,21 @@
 """Vehicles that a test lays down itself on a road of each stage."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy.interpolate import make_interp_spline
 
+import simgen
 from scenarios.traffic import Ghost, Traffic
 from scenarios.vehicles import PAINTS, Vehicle
 from sensors import frames
 from sensors.calibration import Pinhole, extent_px
+from simgen.cli import main
 from simgen.running import clip as running
+from simgen.views.statistics import gather
 from tests.clips import only, record
 
 CAMERA = {"width": 160, "height": 160, "fov_deg": 50}
@@ -94,6 +99,19 @@ def test_radar_does_not_see_through_a_bus(embedded, monkeypatch):
         return ((x > 8) & (np.abs(y / x) < 0.6) & (np.abs(z / x) < 0.2)).sum()
 
     assert behind("coach") < 0.1 * behind(None)
+
+
+def test_without_drones_the_vehicles_are_exported_and_counted(embedded):
+    keys = ABOVE | only("rgb") | {"traffic.count": 60, "rig.mount": "airborne", "rig.sensors.audio": {}}
+    clip = record(embedded, keys)
+    dataset, seen = simgen.open_dataset(folder := clip.path.parents[1]), len(clip[0]["rgb"].boxes)
+    for name in ("mot", "wav"):
+        assert (
+            CliRunner().invoke(main, ["export", str(folder), "--format", name, "--out", f"{folder}-{name}"]).exit_code
+            == 0
+        )
+    assert len(next(Path(f"{folder}-mot").rglob("gt.txt")).read_text().splitlines()) == seen > 3
+    assert gather(dataset).models.total() == len(clip.tracks)
 
 
 def test_what_reaches_behind_a_camera_runs_off_the_picture():
