@@ -49,7 +49,6 @@ _CPU = CPU_PRESET | {
     "bins": 5,
     "regions": 12,
     "proposals": 80,
-    "max_steps": 2000,
     "echo": 2,
     "background_crops": 1,
     "val_frames": 60,
