@@ -15,7 +15,8 @@ from annotate.expressions.tracks import Tracks
 from annotate.expressions.wording import sentence, sentence_without_motion
 from sensors.arrays import Array
 
-_TARGET_IN_VIEW, _LOOK_ALIKE_IN_VIEW = 0.9, 0.5  # shares of the frames
+_IN_VIEW = 0.9  # the share of the frames that a target and its look-alike need
+_TRAVEL_M = 15.0
 _SHARES = (0.394, 0.286)  # of multi-stage and of relative expressions in MoRe-UAV's Table 1
 _MOST_STAGES, _MOST_TARGETS = 3, 32
 _LONGEST_PAUSE_S, _LONGEST_OVERLAP_S = 3.0, 0.7  # between two stages
@@ -50,7 +51,7 @@ def write_expressions(tracks: Tracks, count: int, coloured: bool, rng: np.random
     """Up to `count` of them. Without `coloured`, the pictures show no colours, and none is named or relied on."""
     if len(tracks.times_s) < 2:  # nothing moves in one picture
         return []
-    claims, chosen, rounding = list(_Clip(tracks, coloured).claims(rng)), list[Claim](), rng.random(len(_SHARES))
+    claims, chosen, rounding = _Clip(tracks, coloured).contested_claims(rng), list[Claim](), rng.random(len(_SHARES))
     while len(chosen) < count and (fitting := _next_in_turn(claims, chosen, rounding)):
         # Else an event that can be said in many ways, such as passing a row of parked cars, would crowd out the rest.
         ways = Counter(claim.events for claim in fitting)
@@ -101,14 +102,24 @@ class _Clip:
     def __init__(self, tracks: Tracks, coloured: bool) -> None:
         self.tracks, self.coloured = tracks, coloured
         self.conduct, self.arguable_at = cache(partial(conduct_of, tracks)), cache(self._arguable_at)
+        self.stay_in_view, self.bearers = tracks.share_in_view >= _IN_VIEW, cache(self._bearers)
         self.might_mean = cache(lambda look: look.might_mean(tracks.described) & tracks.glimpsed.any(axis=0))
 
-    def claims(self, rng: np.random.Generator) -> Iterator[Claim]:
+    def contested_claims(self, rng: np.random.Generator) -> list[Claim]:
+        """Those with a look-alike that travels too, or is a target too. Else the liveliest would be the answer."""
+        claims = list(self._claims(rng))
+        travellers = np.flatnonzero(self.tracks.speed_mps.sum(axis=0) * self.tracks.step_s > _TRAVEL_M).tolist()
+        contenders = {claim.look: self.bearers(claim.look).intersection(travellers) for claim in claims}
+        for claim in claims:
+            contenders[claim.look].add(claim.target)
+        return [claim for claim in claims if len(contenders[claim.look]) > 1]
+
+    def _claims(self, rng: np.random.Generator) -> Iterator[Claim]:
         tracks = self.tracks
         drones = np.array([each["category"] == "drone" for each in tracks.described], bool)
-        targets = np.flatnonzero((tracks.share_in_view >= _TARGET_IN_VIEW) & (tracks.on_road | drones))
+        targets = np.flatnonzero(self.stay_in_view & (tracks.on_road | drones))
         for target in rng.permutation(targets)[:_MOST_TARGETS].tolist():
-            looks = list(filter(self._has_look_alike, self._looks(target)))
+            looks = [look for look in self._looks(target) if len(self.bearers(look)) > 1]
             accounts = dict(self._accounts(target)) if looks else {}
             for look in looks:
                 rivals = [rival for rival in np.flatnonzero(self.might_mean(look)).tolist() if rival != target]
@@ -121,8 +132,9 @@ class _Clip:
         described = self.tracks.described[index]
         return [Look(described["category"], colour) for colour in [described["colour"]] * self.coloured + [None]]
 
-    def _has_look_alike(self, look: Look) -> bool:
-        return (look.is_true_of(self.tracks.described) & (self.tracks.share_in_view >= _LOOK_ALIKE_IN_VIEW)).sum() > 1
+    def _bearers(self, look: Look) -> set[int]:
+        """The objects that have this look, and stay in view."""
+        return set(np.flatnonzero(look.is_true_of(self.tracks.described) & self.stay_in_view).tolist())
 
     def _accounts(self, index: int) -> Iterator[tuple[tuple[Stage, ...], tuple[Span, ...]]]:
         """Every true thing that a sentence could say of its motion."""
@@ -134,8 +146,6 @@ class _Clip:
                 chains += [[*chain, then] for then in sequels[chain[-1]] if _reads_well([*chain, then])]
         for chain in chains:
             events, spans = zip(*chain, strict=True)
-            if events == ("waits",):  # so does every parked car
-                continue
             others = [self._looks(span.other)[0] if event in RELATIONS else None for event, span in chain]
             for when in [None, *self._whens(spans[0])] if len(chain) == 1 else [None]:
                 yield tuple(Stage(*said, when) for said in zip(events, others, strict=True)), spans

@@ -119,6 +119,17 @@ def _stands(actor: _Actor) -> _Verdict:
     return _Verdict(actor.lasting(actor.speed_mps < still_mps, 2), actor.speed_mps < _SLOW_MPS)
 
 
+def _all_through(actor: _Actor, clearly: bool, arguably: bool) -> _Verdict:
+    shape = actor.speed_mps.shape
+    return _Verdict([Span(0, shape[0] - 1, 0)] if clearly else [], np.full(shape, arguably))
+
+
+def _keeps_still(actor: _Actor) -> _Verdict:
+    """A rival is cleared only by being seen to drive."""
+    drives = actor.lasting(actor.speed_mps >= _MOVING_MPS, 1)
+    return _all_through(actor, actor.speed_mps.max() < _STILL_MPS / 3, not drives)
+
+
 def _starts_or_stops(actor: _Actor, sign: int) -> _Verdict:
     """A stop is a start with time reversed. Its clear span is the part between rest and a brisk walk."""
     speed, clear, rest = actor.speed_mps, [], actor.tracks.samples(0.6)
@@ -152,12 +163,11 @@ def _goes_straight(actor: _Actor) -> _Verdict:
 
 
 def _keeps_straight(actor: _Actor) -> _Verdict:
-    """All through the clip. A rival is cleared only by a turn or a stand that is seen."""
+    """A rival is cleared only by a turn or a stand that is seen."""
     speed, heading, watched = actor.speed_mps, actor.heading_deg, actor.watched
     holds = speed.min() >= _MOVING_MPS and np.ptp(heading) <= 12 and _level(actor, 0.25).all()
     turns = watched.any() and np.ptp(heading[watched]) >= 55
-    arguable = not turns and not actor.lasting(speed < _STILL_MPS, 1)
-    return _Verdict([Span(0, len(speed) - 1, 0)] if holds else [], np.full(speed.shape, arguable))
+    return _all_through(actor, holds, not turns and not actor.lasting(speed < _STILL_MPS, 1))
 
 
 def _turns(
@@ -273,7 +283,9 @@ _OF_ALL: _Judges = {
 }
 _ON_ROADS: _Judges = {
     "waits": _stands,
+    "keeps_still": _keeps_still,
     "passes": _passes,
+    "waits_behind": partial(_behind, event="waits", gap_m=6),
     "stops_behind": partial(_behind, event="stops", gap_m=8),
     "turns_left_behind": partial(_behind, event="turns_left", gap_m=18),
     "turns_right_behind": partial(_behind, event="turns_right", gap_m=18),

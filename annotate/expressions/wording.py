@@ -29,6 +29,12 @@ _PHRASES = {
     "meets": ("Pass {other} coming the other way", "Pass {other} heading in the opposite direction"),
     "crosses": ("Cross in front of {other}", "Go across in front of {other}"),
     "waits": ("Wait", "Stand still", "Wait for a while"),
+    "keeps_still": (
+        "Stay still the whole time",
+        "Remain stationary throughout the clip",
+        "Stand still from start to finish",
+    ),
+    "waits_behind": ("Wait behind {other}", "Stand still behind {other}"),
     "passes": ("Go past {still}", "Pass {still}", "Pass by {still}"),
     "stops_behind": ("Stop behind {other}", "Come to a stop behind {other}", "Pull up behind {other}"),
     "turns_left_behind": ("Turn left behind {other}", "Make a left turn behind {other}"),

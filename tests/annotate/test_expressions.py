@@ -32,7 +32,7 @@ DRONES = {
 @pytest.fixture(scope="module")
 def clips():
     found = []
-    for preset, overrides in (("more-uav", {"clips": 40, "traffic.count": [16, 30]}), ("demo", DRONES)):
+    for preset, overrides in (("more-uav", {"clips": 60}), ("demo", DRONES)):
         scenario = simgen.load_scenario(preset, overrides | {"weathers": "clear_day", "expressions.count": 64})
         for plan in plan_clips(scenario):
             with suppress(NoRoomError):
@@ -57,7 +57,7 @@ def test_each_expression_needs_its_motion_words_and_happens_in_view(clips):
             for i, track in enumerate(tracks)
             if track["category"] == form["category"] and form["colour"] in (None, track["colour"])
         ]
-        assert target in twins and (viewer.shown[twins].mean(axis=1) >= 0.5).sum() >= 2
+        assert target in twins and (viewer.shown[twins].mean(axis=1) >= 0.9).sum() >= 2
         for stage in form["stages"]:
             during = np.arange(*np.searchsorted(viewer.clip.times_s, (stage["start_s"] - 0.01, stage["end_s"] + 0.01)))
             other = stage["other"] and stage["other"]["track_id"] - 1
@@ -137,6 +137,14 @@ def test_nothing_is_said_that_is_slight_hidden_or_needless():
     assert not said_of_the_first(car(turn_deg=70), car(-40j), hidden_s=(4.5, 5.5))
     assert not said_of_the_first(car(turn_deg=70), car(-40j), hidden_s=(7, 9))
     assert not said_of_the_first(car(turn_deg=70), car(-40j, category="bus"))
+
+
+def test_a_target_is_not_given_away_by_being_the_only_look_alike_that_moves():
+    parked = [(track, poses[[0] * 50], 0 * velocities) for track, poses, velocities in (car(-20j), car(-30j))]
+    assert not said_of_the_first(car(turn_deg=90), *parked)
+    # Alone, the parked one is a target too.
+    assert "turns_left" in said_of_the_first(car(turn_deg=90), parked[0])
+    assert "keeps_still" in said_of_the_first(parked[0], car(turn_deg=90))
 
 
 def test_at_night_no_colour_is_named_or_relied_on():

@@ -65,6 +65,8 @@ class Viewer:
         match event:
             case "waits" | "hovers":
                 return all(speed[u] < 1 for u in second)
+            case "keeps_still":
+                return max(speed) < 1
             case "starts":
                 return speed[t] < 1 <= speed[t + 1] and min(speed[: t + 1]) < 0.6 and max(speed[t:]) > 2
             case "stops":
