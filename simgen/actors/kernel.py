@@ -168,6 +168,9 @@ def trace_cells(hangar: Hangar, cells: Cells, optics: Optics, light: Lighting) -
     if band in ("colour", "luminance"):
         # Far scenery and the sky are mostly the air's own light, so an actor fades into just what is behind it.
         behind = mi.Vector3f(cells.behind * (3 // len(cells.behind)))
+        if cells.street:  # but a lamp must not shine through a lorry
+            is_vehicle = Stance.load(cells.street.stances, cells.window).bay_m > 0
+            behind = dr.select(is_vehicle, dr.minimum(behind, 3 * airlight), behind)
         airlight = dr.lerp(behind, airlight, transmission(optics.extinction, cells.scenery_m))
 
     # Rays go only to the part of a cell that the outline covers, so an actor far under a pixel is still found.
