@@ -84,7 +84,7 @@ class PoseExamples(Examples):
         if side is None:
             return [whole_window(grid.width, grid.height)]
         size = np.array([grid.width, grid.height])
-        pictures = [_standing_out(view.picture) for camera, view in views.items() if camera in self.views[camera]]
+        pictures = [_standing_out(view.picture, labels) for name, view in views.items() if name in self.views[name]]
         spots = [
             _spot(pictures[rng.integers(len(pictures))], rng) for _ in range(self.background_crops - 1) if pictures
         ]
@@ -136,10 +136,13 @@ def _with_planes(example: Example, change: Callable[[Array], Array]) -> Example:
     return example | {"planes": {camera: {s: change(plane) for s, plane in own.items()} for camera, own in views}}
 
 
-def _standing_out(picture: Array) -> Array:
+def _standing_out(picture: Array, labels: Labels) -> Array:
     """A running sum, over cells, of how far each stands out, as lamps and leaves do: there false alarms arise."""
     small = cv2.resize(picture[..., :1], None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_AREA)
     weights = cv2.absdiff(small, cv2.medianBlur(small, 5)).astype(np.float32) ** 2 + 0.1
+    boxes = (labels["middle"][:, None] + labels["box_px"][:, None] * ((-0.5,), (0.5,))) / STRIDE
+    for (left, top), (right, bottom) in boxes.clip(0).astype(int).tolist():
+        weights[top : bottom + 1, left : right + 1] = 0.1  # objects have crops of their own
     return np.cumsum(weights, dtype=float).reshape(small.shape)
 
 

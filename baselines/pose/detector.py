@@ -54,6 +54,7 @@ class BranchRecipe(Recipe):
 
 class PoseRecipe(BranchRecipe):
     pose_weight: float = Field(1, ge=0)  # 0 learns boxes alone
+    rarity: float | None = Field(None, gt=0)  # how many times fewer objects a picture will have than a training frame
 
 
 Planes = tuple[tuple[str, str], ...]  # pairs of a camera and a sensor that is drawn in its view
@@ -102,7 +103,7 @@ class Detector(Baseline):
         super().__init__(recipe, facts)
         self.kinds, self.camera, self.categories = facts["kinds"], facts["camera"], facts["categories"]
         self._plans = self.plans(recipe, self.kinds, self.camera)
-        heads = [self.head(recipe.width, len(self.categories)) for _ in self._plans]
+        heads = [self.head(recipe.width, len(self.categories), recipe.rarity) for _ in self._plans]
         self.members = nn.ModuleList(Member(p, recipe, self.kinds, h) for p, h in zip(self._plans, heads, strict=True))
         self.to(memory_format=torch.channels_last)
 
@@ -157,7 +158,7 @@ class Detector(Baseline):
         for plan, member in zip(self._plans, self.members, strict=True):
             own = member.head.losses(member(batch), batch["sight_lines"], batch["labels"][plan.camera])  # type: ignore[union-attr, operator]
             for name, term in own.items():
-                terms[name] += term * (1 if name in ("heat", "box") else self.recipe.pose_weight)
+                terms[name] += term * (1 if name in ("heat", "box", "judge") else self.recipe.pose_weight)
         return dict(terms)
 
     def refined(self, found: Detections, view: View) -> Detections:

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from baselines.pose.alignment import STRIDE
 from baselines.pose.detections import Detections
+from baselines.pose.judge import Judge
 from baselines.pose.labels import keypoints_m, rotations
 from baselines.pose.networks import convolution
 from sensors import frames
@@ -40,7 +41,7 @@ class Head(nn.Module):
 
     pose_outputs: ClassVar[int]
 
-    def __init__(self, width: int, categories: int) -> None:
+    def __init__(self, width: int, categories: int, rarity: float | None = None) -> None:
         super().__init__()
         self.shared, self.heat = convolution(width, width, 3), nn.Conv2d(width, categories, 1)
         # Only the cells of objects are regressed, so these layers cost next to nothing.
@@ -48,6 +49,7 @@ class Head(nn.Module):
         self.pose = nn.Sequential(
             nn.Linear(width + 2, 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, self.pose_outputs)
         )
+        self.judge = Judge(width, categories, rarity) if rarity else None
         nn.init.constant_(self.heat.bias, -5)  # type: ignore[arg-type]
 
     def pose_fields(self, raw: Tensor, box: Fields) -> Fields:
@@ -67,6 +69,8 @@ class Head(nn.Module):
         spread = (labels["box_px"] / (6 * STRIDE)).clamp(min=0.55)
         count = max(len(peaks), 1)
         terms = {"heat": _focal_loss(logits, _heat_target(logits, peaks, spread, labels)) / count}
+        if self.judge:
+            terms["judge"] = self.judge.loss(features, logits.detach(), peaks, labels)
 
         # The peak may land on a cell beside the right one, so those are taught too.
         around = torch.cartesian_prod(*[torch.arange(-1, 2, device=peaks.device)] * 2)
@@ -85,7 +89,10 @@ class Head(nn.Module):
         """The category, score and fields of each, the surest first. In a batch of one."""
         features = self.shared(features)
         heat = self.heat(features)[0, :, : -(-grid.height // STRIDE), : -(-grid.width // STRIDE)].float().sigmoid()
-        peaks = (heat == functional.max_pool2d(heat, 3, 1, 1)) & (heat >= LEAST_SCORE)
+        if self.judge:
+            peaks = (heat := self.judge.scores(features, heat[None])[0]) > 0
+        else:
+            peaks = (heat == functional.max_pool2d(heat, 3, 1, 1)) & (heat >= LEAST_SCORE)
         scores, order = heat[peaks].topk(min(int(peaks.sum()), MOST_DETECTIONS))
         category, row, column = peaks.nonzero()[order].T
         found = self._fields(features, sight_lines, torch.zeros_like(row), torch.stack([column, row], 1))

@@ -45,7 +45,10 @@ def _recoloured(pictures: Tensor, strength: float) -> Tensor:
         return (strength * spread * torch.randn(len(pictures), 1, 1, channels, device=pictures.device)).exp()
 
     mean = pictures.mean((1, 2), keepdim=True)
-    pictures = torch.lerp(mean, pictures, factor(0.4)) * factor(0.12, pictures.shape[3])
+    contrast = factor(0.4)
+    if pictures.shape[3] == CHANNELS["rgb"]:  # some dark shapes become pale ones, so that paint gives nothing away
+        contrast = contrast.where(torch.rand_like(contrast) >= 0.25 * strength, -contrast)
+    pictures = torch.lerp(mean, pictures, contrast) * factor(0.12, pictures.shape[3])
     pictures = torch.lerp(pictures.mean(3, keepdim=True), pictures, factor(0.6))
     return (pictures + strength * factor(1) * torch.randn_like(pictures[..., :1])).clamp(0, 255)
 

@@ -7,7 +7,7 @@ weathers:
   - {name: low_sun, extends: clear_day, sun_elevation_deg: [1, 15], cloud_cover: [0, 0.6]}
   - {name: frosty_day, extends: clear_day, sun_elevation_deg: [4, 30], air_temperature_c: [-8, -1]}
   - {name: winter_day, extends: snow_day, snow_mmph: 0, cloud_cover: [0, 1], visibility_m: [2000, 30000], weight: 1}
-clips: 20
+clips: 28
 duration_s: 2
 rate_hz: 2
 drones:
@@ -18,9 +18,9 @@ drones:
   path: {kind: passing, size_px: [8, 64]}
   heading: random
   repainted: 0.6
-  warmth: [0, 0.8]
-birds: {count: [8, 12], size_px: [3, 30]}
-aircraft: {count: [10, 14], size_px: [4, 70]}
+  warmth: [0.3, 1.2]
+birds: {count: [6, 10], size_px: [3, 30]}
+aircraft: {count: [8, 12], size_px: [6, 70]}
 rig:
   height_m: [1.5, 14]
   pitch_deg: [0, 20]

@@ -8,6 +8,7 @@ from baselines.pose.alignment import NEIGHBOURS, RADIUS_CELLS, STRIDE, aligned, 
 from baselines.pose.data import PoseExamples, whole_window
 from baselines.pose.detections import Detections, fuse_scores
 from baselines.pose.heads import CenterHead, KeypointHead
+from baselines.pose.judge import Judge
 from baselines.pose.labels import keypoints_m, labels_of, mirrored
 from baselines.pose.networks import CrossAttention
 from baselines.pose.ranging import with_measured_depth
@@ -130,3 +131,24 @@ def test_returns_put_a_wrong_depth_right(embedded, sensor):
     measured = with_measured_depth(found, View(frame, "rgb", "rgb"), [sensor])
     assert measured.camera_from_object[0] == pytest.approx(box.camera_from_object, abs=0.3)
     assert measured.size_m[0] == pytest.approx(size_m, rel=0.03)
+
+
+def test_the_judge_learns_what_lies_under_each_peak_and_applies_bayes_rule():
+    torch.manual_seed(0)
+    features, heat = torch.zeros(1, 3, 8, 12), torch.zeros(1, 2, 8, 12)
+    drone, bird, clutter = (1, 9), (6, 2), (4, 6)
+    for look, (row, column) in enumerate((drone, bird, clutter)):
+        features[0, look, row, column], heat[0, 0, row, column] = 1, 0.5
+    cells = torch.tensor([drone, bird]).flip(1)
+    labels = {"middle": 4.0 * cells + 2, "box_px": torch.full((2, 2), 6.0), "category": torch.arange(2)}
+    judge = Judge(3, 2, rarity=1)
+    adam = torch.optim.Adam(judge.parameters(), 0.003)
+    for _ in range(40):
+        adam.zero_grad()
+        judge.loss(features, heat, cells, labels | {"example": torch.zeros(2, dtype=torch.long)}).backward()
+        adam.step()
+    plain = judge.scores(features, heat)[0].detach()
+    assert plain[0][drone] > 0.8 and plain[1][bird] > 0.8 and plain[:, *clutter].sum() < 0.3
+    judge.rarity, something = 30, plain[:, *drone].sum()
+    expected = plain[0][drone] / (something + 30 * (1 - something))
+    assert judge.scores(features, heat)[0, 0][drone].item() == pytest.approx(expected, rel=0.25)
