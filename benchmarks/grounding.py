@@ -15,8 +15,8 @@ from benchmarks.ledger import kept, print_table
 from simgen.store.clips import Clip
 
 IN_VIEW = 0.9  # the share of the frames in which every target is
-FEW_CLIPS = {"towns": "Town01", "weathers": "clear_day", "clips": 5}
-OVERFIT = {"key_frames": 30, "max_steps": 120, "learning_rate": 3e-3, "val_frames": 1}
+FEW_CLIPS = {"towns": "Town01", "clips": 1, "rate_hz": 1.5}
+OVERFIT = {"key_frames": 15, "max_steps": 200, "learning_rate": 3e-3, "val_frames": 1}
 
 
 def guesses(clips: list[Clip]) -> dict[str, list[float]]:
