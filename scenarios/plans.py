@@ -68,10 +68,10 @@ def plan_clip(scenario: Scenario, town_index: int, weather_index: int, number: i
 
     conditions = weather.sample(rng)
     actors = _cast(scenario, split, conditions.night, rng)
-    # From the air every site sees the ground of the others, so each split gets a layout of its own.
-    town_seed = seed_for(scenario.seed, town, *[split] * (scenario.rig.mount == "airborne"))
-    where = tuple(sites.tolist())
-    traffic = scenario.traffic is not None
+    where, traffic = tuple(sites.tolist()), scenario.traffic is not None
+    # From the air every site sees the ground of the others, so each split gets a layout of its own. So does traffic,
+    # which picks other sites: one of its training sites could be a test site without it.
+    town_seed = seed_for(scenario.seed, town, *[split] * (scenario.rig.mount == "airborne"), *["traffic"] * traffic)
     return ClipPlan(
         clip_id, seed, town, town_seed, weather.name, weather.weight, conditions, split, where, actors, traffic
     )
