@@ -48,10 +48,10 @@ def build(exported):
     scene.world = bpy.data.worlds.new("sky")
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.3, 0.45, 0.8, 1)
     camera = bpy.data.cameras.new("camera")
-    camera.angle, camera.clip_end = np.pi / 2, 20_000
+    camera.angle, camera.clip_end = float(exported["fov_rad"]), 20_000
     scene.camera = add_object(camera, exported["world_from_camera"] @ np.diag([1, -1, -1, 1]))
     scene.render.engine, scene.render.use_persistent_data = "CYCLES", True
-    scene.render.resolution_x, scene.render.resolution_y = 1280, 720
+    scene.render.resolution_x, scene.render.resolution_y = exported["size_px"].tolist()
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
     return scene
 
@@ -69,7 +69,7 @@ def seconds_a_frame(scene, samples, frames):
 
 if __name__ == "__main__":
     scene = build(np.load(sys.argv[1]))
-    seconds = {1: seconds_a_frame(scene, 1, 5), 16: seconds_a_frame(scene, 16, 1)}
+    seconds = {samples: seconds_a_frame(scene, samples, 5 if samples == 1 else 1) for samples in map(int, sys.argv[3:])}
     bpy.data.images["Render Result"].save_render(sys.argv[1] + ".png")
     with open(sys.argv[2], "w") as out:
         json.dump({"version": bpy.app.version_string, "seconds": seconds}, out)

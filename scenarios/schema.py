@@ -161,7 +161,15 @@ class Scenario(Settings):
     def for_backend(self, backend: str) -> Self:
         if self.photos and backend != "embedded":
             raise InputError(f"`photos` take the place of a back end's towns; leave out --backend {backend}")
-        return self
+        if backend == "embedded" or self.rig.mount != "airborne" or "split" in self.model_fields_set:
+            return self
+        # A server's map has one layout, and from the air all its sites see the same ground.
+        if len(self.towns) < 3:
+            raise InputError(
+                f"on {backend}, an airborne rig's splits are whole towns, since sites see each other's ground; name "
+                "three towns or more, or write split: {by: site} if the splits may share their ground"
+            )
+        return self.model_copy(update={"split": Split(by="town")})
 
     def flyer(self, model: str) -> Airframe:
         return self.airframes[model].airframe if model in self.airframes else FLYERS[model]

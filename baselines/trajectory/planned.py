@@ -18,9 +18,11 @@ _KEPT_KEYS = ("weathers", "duration_s", "rate_hz", "split", "drones", "rig")
 
 
 def scenario_like(clip: Clip) -> Scenario | None:
-    """The clip's own, with another seed. None if it flies written paths, or the user's airframes."""
+    """The clip's own, with another seed. None for written paths, own airframes, or a rig that flies or tracks cars."""
     stored = scenario_of(clip)
     if stored.get("airframes") or {path["kind"] for path in paths_in(stored)} - _DRAWN_PATHS:
+        return None
+    if stored["rig"]["mount"] == "airborne" or stored["rig"].get("target") == "vehicle":
         return None
     keys = {key: stored[key] for key in _KEPT_KEYS} | {"seed": seed_for(stored["seed"], "planned")}
     return Scenario.model_validate(keys)

@@ -35,6 +35,8 @@ class AudioModel:
             if not vehicle.silent:
                 rng, clock = np.random.default_rng([scene.seed, 2, number]), self._clock(_AMBIENCE_M)
                 self.sources.append(driven(vehicle, scene.times_s, clock, rng)._replace(track_id=number))
+        if scene.carrier and settings.carrier:
+            self.sources.append(self._source(scene.carrier, 0, wind_mps))
         self.sources += ambience(settings, scene, self._clock(_AMBIENCE_M))
         self.noise = None if ideal else Noise(settings, medium, self._clock(0), scene.night, scene.seed, seed)
         self.frame = self.start = 0  # the next block's first frame, and the first sample that is kept

@@ -43,3 +43,4 @@ class Scene:
     snowy: bool
     night: bool
     vehicles: tuple[RoadVehicle, ...] = ()  # their track ids follow the flyers'
+    carrier: Flyer | None = None  # of an airborne rig

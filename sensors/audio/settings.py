@@ -45,6 +45,7 @@ class AudioSettings(SensorSettings):
     songbirds: float = Field(1, ge=0, le=10)
     insects: float = Field(0, ge=0, le=10)
     helicopters: float = Field(0.05, ge=0, le=1)
+    carrier: bool = True  # the rotors of an airborne rig's own drone
 
     @property
     def microphones_m(self) -> Array:
@@ -74,4 +75,4 @@ class AudioSettings(SensorSettings):
 
     def made_ideal(self) -> Self:
         unheard = dict.fromkeys(("cars_per_minute", "songbirds", "insects", "helicopters"), 0.0)
-        return self.model_copy(update={"ground": "none", **unheard})
+        return self.model_copy(update={"ground": "none", "carrier": False, **unheard})

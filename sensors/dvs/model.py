@@ -1,5 +1,7 @@
 """From luminance over time to a list of events."""
 
+from functools import reduce
+
 import numpy as np
 
 from sensors.arrays import Array
@@ -14,11 +16,19 @@ from sensors.dvs.pixel import (
 from sensors.dvs.reading import EVENT
 from sensors.dvs.readout import Readout
 from sensors.dvs.settings import DvsSettings
+from sensors.flow import Flow, fastest_flow_px_s
 from sensors.optics import travel_px
 from sensors.precipitation import Shower
 from sensors.view import Capture, Sampling, Trace, View
 
 STEPS = np.array([2, 3, 4, 6, 8, 12, 16, 24, 48])
+_MOST_SCENERY_STEPS = 16
+
+
+def _between(steps: int, coarse_steps: int) -> Array:
+    """The matrix that interpolates from the ends of even steps over a tick to those of other steps."""
+    places = np.arange(steps + 1)[:, None] * coarse_steps / steps
+    return np.maximum(1 - np.abs(places - np.arange(coarse_steps + 1)), 0).astype(np.float32)
 
 
 class DvsModel(CameraModel[DvsSettings]):
@@ -30,30 +40,29 @@ class DvsModel(CameraModel[DvsSettings]):
             settings, self.grid, self.threshold, Shower(self.medium, self.lighting, self.grid, self.rng), self.rng
         )
         self.readout = Readout(self.grid.width, 0 if self.ideal else settings.refractory_s)
-        self.before: Array | None = None
+        self.before: tuple[Array, Flow | None] | None = None
         self.reference, self.darker, self.brighter = np.zeros((3, pixels), np.float32)
         self.drawn: tuple[Array, ...] = (np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))
 
     def capture(self, view: View) -> Capture:
-        now = self.scenery(view)[0].ravel()
-        duration_s = view.duration_s
-        steps, strides = self._pace(view, duration_s)
+        duration_s, first = view.duration_s, self.before is None
+        scenes = self._scenes(view)
+        now, (steps, strides) = scenes[-1], self._pace(view, duration_s, len(scenes) - 1)
         # A whole turn of exposure leaves the rotors as even discs; their events are derived below.
         sampling = Sampling(rays_per_actor=650, exposure_s=1.0)
         trace = view.actors.trace(np.linspace(-duration_s, 0, steps + 1)[1:], sampling, strides)
-        before, self.before = self.before, now
-        touched, nits = self._histories(trace, strides, now if before is None else before, now, steps)
+        touched, nits = self._histories(trace, strides, scenes, steps)
         contrasts = self._contrasts(trace, now, steps - 1)
-        if before is None:
+        if first:
             self._settle(now, touched, nits[-1])
             return Capture({"events": np.zeros(0, EVENT)}, trace, steps - 1, contrasts)
 
-        changed = (now >= self.brighter) | (now <= self.darker)
+        changed = reduce(np.logical_or, ((scene >= self.brighter) | (scene <= self.darker) for scene in scenes[1:]))
         changed[touched] = False
         scenery = np.flatnonzero(changed)
         sources = [
             self._follow(touched, nits, duration_s),
-            self._follow(scenery, np.stack([before[scenery], now[scenery]]), duration_s),
+            self._follow(scenery, np.stack([scene[scenery] for scene in scenes]), duration_s),
         ]
         if not self.ideal:
             sources.append(self.analytic.rotors(view, now, trace, duration_s / steps, strides))
@@ -64,14 +73,28 @@ class DvsModel(CameraModel[DvsSettings]):
                 sources.append(self.analytic.precipitation(view, now))
         return Capture({"events": self.readout.read(sources, view)}, trace, steps - 1, contrasts)
 
-    def _pace(self, view: View, duration_s: float) -> tuple[int, Array]:
+    def _scenes(self, view: View) -> list[Array]:
+        """The scenery's luminance at even steps from the tick before to this one, about a pixel's travel apart."""
+        now, duration_s = self.scenery(view)[0], view.duration_s
+        flow = Flow(self.grid, view.ego, view.plate.range_m) if view.ego.moves else None
+        (before, flow_before), self.before = self.before or (now, None), (now, flow)
+        between = []
+        if flow and flow_before:
+            moved_px = duration_s * fastest_flow_px_s(self.grid, view.ego, view.plate.range_m)
+            for share in np.linspace(0, 1, min(int(moved_px), _MOST_SCENERY_STEPS - 1) + 2)[1:-1].tolist():
+                (early,) = flow_before.seen((before,), share * duration_s)
+                (late,) = flow.seen((now,), (share - 1) * duration_s)
+                between.append(early + share * (late - early))
+        return [scene.ravel() for scene in (before, *between, now)]
+
+    def _pace(self, view: View, duration_s: float, least: int) -> tuple[int, Array]:
         """Steps in the tick, and the stride over them at which each actor moves about a pixel."""
         actors, size = view.actors, np.array([self.grid.width, self.grid.height])
         places = self.grid.project(actors.position_m)
         near = (np.abs(places / size - 0.5) < 0.6).all(axis=1)
         travel = np.linalg.norm(travel_px(self.grid, actors, duration_s), axis=1) * near
         wanted = np.clip(travel, 2, STEPS[-1])
-        steps = int(STEPS[np.searchsorted(STEPS, wanted.max(initial=0))])
+        steps = int(STEPS[np.searchsorted(STEPS, wanted.max(initial=least))])
         own = STEPS[steps % STEPS == 0]
         strides = steps // own[np.searchsorted(own, wanted)]
         # Those that may hide each other must be traced at the same moments.
@@ -80,7 +103,7 @@ class DvsModel(CameraModel[DvsSettings]):
         close = np.linalg.norm(places[:, None] - places, axis=-1) < reach[:, None] + reach
         return steps, np.gcd.reduce(np.where(close, strides, 0), axis=1)
 
-    def _histories(self, trace: Trace, strides: Array, before: Array, now: Array, steps: int) -> tuple[Array, Array]:
+    def _histories(self, trace: Trace, strides: Array, scenes: list[Array], steps: int) -> tuple[Array, Array]:
         """The pixels that actors touch, and their luminance at each step."""
         seen = np.flatnonzero(trace.visible + trace.value[0] > 0)
         actor, moment = trace.table[trace.window[seen], :2].T
@@ -89,16 +112,15 @@ class DvsModel(CameraModel[DvsSettings]):
         cell, actor, visible, value = map(np.concatenate, zip(self.drawn, traced, strict=True))
         self.drawn, moment = tuple(part[moment == steps - 1] for part in traced), np.r_[0 * self.drawn[0], moment + 1]
         touched, column = np.unique(cell, return_inverse=True)
-        start, change = before[touched], now[touched] - before[touched]
-        nits = start + np.linspace(0, 1, steps + 1, dtype=np.float32)[:, None] * change
+        behind = np.stack([scene[touched] for scene in scenes])
+        nits = behind[0] + _between(steps, len(scenes) - 1) @ (behind - behind[0])
         added = value - visible * nits[moment, column]
         for stride in set(strides.tolist()):
             own, samples = strides[actor] == stride, steps // stride + 1
             sampled = np.bincount(
                 (moment[own] // stride) * len(touched) + column[own], added[own], samples * len(touched)
             )
-            between = np.maximum(1 - np.abs(np.arange(steps + 1)[:, None] / stride - np.arange(samples)), 0)
-            nits += between.astype(np.float32) @ sampled.reshape(samples, -1).astype(np.float32)
+            nits += _between(steps, samples - 1) @ sampled.reshape(samples, -1).astype(np.float32)
         return touched, nits
 
     def _settle(self, now: Array, touched: Array, nits: Array) -> None:

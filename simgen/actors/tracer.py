@@ -80,9 +80,15 @@ class ActorsInView:
 
         poses = poses[shown]
         shots, rivals = self._shots(table, poses, world_from_object[shown], times_s[moment], bays[shown], sampling)
-        scenery_m = np.where(on_grid, self.plate.range_m.take(cell), 0)
+        on_plate, farther_m = cell, np.zeros(1)
+        if offsets_s.any() and self.ego.moves:
+            shift, farther_m = self._since(poses, world_from_object[shown])
+            place = np.column_stack([column, row]) + shift[window]
+            on_plate = place.clip(0, (self.grid.width - 1, self.grid.height - 1)) @ (1, self.grid.width)
+            farther_m = farther_m[window]
+        scenery_m = np.where(on_grid, self.plate.range_m.take(on_plate) + farther_m.astype(np.float32), 0)
         columns = (shots, bounds, rivals, window, column.astype(np.float32), row.astype(np.float32), scenery_m)
-        cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(cell)) for plane in self.plate.radiance])  # type: ignore[call-arg]
+        cells = Cells(*map(jit.upload, columns), [jit.upload(plane.take(on_plate)) for plane in self.plate.radiance])  # type: ignore[call-arg]
         if self.moment.cast.vehicles and self.tracer.band != "beam":
             cells.street = self._street(actor)
         optics = replace(
@@ -94,6 +100,12 @@ class ActorsInView:
         if self.tracer.band in ("colour", "luminance"):
             self._add_lights(trace, poses, scenery_m)
         return trace
+
+    def _since(self, poses: Array, world_from_object: Array) -> tuple[Array, Array]:
+        """The plate is the tick's. How many cells each place has moved on it since, and how much farther off it was."""
+        then_m, now_m = poses[:, :3, 3], frames.transform(self.sensor_from_world, world_from_object[:, :3, 3])
+        shift = np.rint(self.grid.project(now_m) - self.grid.project(then_m)).astype(int)
+        return shift, np.linalg.norm(then_m, axis=1) - np.linalg.norm(now_m, axis=1)
 
     def _in_reach(self, within_s: float) -> Array:
         """The actors that are near enough, and that come into a cone round the view."""

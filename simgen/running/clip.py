@@ -132,9 +132,11 @@ class Recording:
     def _arrays(self, cast: Cast) -> dict[str, Any]:
         """The models of the sensors that listen. They need no plates."""
         scenario, plan, arrays, scene = self.scenario, self.plan, {}, None
+        duration_s = scenario.time_ns(scenario.frames) * 1e-9
+        carrier = scenario.rig.carrier if scenario.rig.mount == "airborne" else None
         for name, settings in scenario.sensors.items():
             if isinstance(settings, AudioSettings):
-                scene = scene or sound_scene(plan, self.site, cast, scenario.time_ns(scenario.frames) * 1e-9)
+                scene = scene or sound_scene(plan, self.site, cast, duration_s, carrier)
                 check_above_ground(name, settings, scene)
                 model, seed = model_class(settings.kind), seed_for(plan.seed, name)
                 arrays[name] = model(settings, scene, self.weather.medium, scenario.ideal, seed)

@@ -9,7 +9,7 @@ from typing import Any
 from scenarios.errors import InputError, RunError
 from scenarios.plans import ClipPlan
 from simgen.running.dispatch import ATTEMPTS
-from simgen.running.pool import CLIPS_PER_PROCESS, WORKER_ENVIRONMENT
+from simgen.running.pool import WORKER_ENVIRONMENT, clips_per_process
 from simgen.running.worker import Done, Failed, Recorder, Setup
 from simgen.store.manifest import MANIFEST
 
@@ -74,7 +74,7 @@ class RayWorker:
         self.ray, self.setup, self.running = ray, setup, None
         # A node that offers `carla:HOST:PORT` gets that server's clips, and two runs never share the server.
         server = f"carla:{setup.server}"
-        self.task = ray.remote(max_calls=CLIPS_PER_PROCESS)(_work).options(
+        self.task = ray.remote(max_calls=clips_per_process(setup))(_work).options(
             num_cpus=1,
             num_gpus=int(_on_gpus(resources, setup.device)),
             resources={server: 1} if server in resources else {},

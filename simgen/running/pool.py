@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from scenarios.plans import ClipPlan
+from scenarios.plans import SPLITS, ClipPlan
 from simgen.running.worker import Done, Failed, Setup
 
 CLIPS_PER_PROCESS = 32  # a heap that holds one town after another slowly fragments
@@ -24,6 +24,11 @@ WORKER_ENVIRONMENT = {
 }
 
 
+def clips_per_process(setup: Setup) -> int:
+    """A fresh process must build its town again, and for an airborne rig that is a layout for each split."""
+    return CLIPS_PER_PROCESS * (len(SPLITS) if setup.scenario.rig.mount == "airborne" else 1)
+
+
 class LocalWorker:
     """A handle on a worker process, which is started again if it dies and after every few dozen clips."""
 
@@ -36,7 +41,7 @@ class LocalWorker:
         return self._receive()
 
     def record(self, plan: ClipPlan, on_frames: Callable[[int], None]) -> Done | Failed:
-        if self._clips == CLIPS_PER_PROCESS:
+        if self._clips == clips_per_process(self.setup):
             self._stop()
         if self.process.poll() is not None and not self._closed:
             self._start()

@@ -17,6 +17,9 @@ TURNED = {
     "rig.sensors.radar.rotation_deg": {"yaw": 9, "pitch": 3, "roll": -6},
     "drones.heading": "random",
 }
+CIRCLING = {"rig.mount": "airborne", "rig.target": "drone", "rig.height_m": 30, "rig.pitch_deg": -10}
+CIRCLING |= {"rig.path": {"kind": "circle", "range_m": [5, 7], "elevation_deg": [20, 35], "speed_mps": 2}}
+PANNING = {"rig.mount": "pan_tilt", "rig.wander": 0.3}
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["ideal", "real"])
@@ -24,9 +27,14 @@ def ideal(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def clip(stage, ideal):
-    return record(stage, TURNED | {"ideal": ideal, "duration_s": 2})
+@pytest.fixture(scope="module", params=[False, True], ids=["still", "moving"])
+def clip(request, stage, ideal):
+    """The ideal rig that moves circles a drone, and the real one pans after it."""
+    rig = (CIRCLING if ideal else PANNING) if request.param else {}
+    clip = record(stage, TURNED | rig | {"ideal": ideal, "duration_s": 2})
+    turn = np.linalg.inv(clip[0].world_from_rig) @ clip[-1].world_from_rig
+    assert (np.abs(turn - np.eye(4)).max() > 0.1) == request.param
+    return clip
 
 
 def moved(matrix, points):
@@ -132,7 +140,9 @@ def test_the_picture_shows_a_drone_where_its_mask_is(stage):
 
 def test_doppler_is_the_labelled_velocity_along_the_line_of_sight(clip, ideal):
     errors, speeds = [], []
-    for frame in clip:
+    places_m = np.array([frame["radar"].world_from_sensor[:3, 3] for frame in clip])
+    own_mps = np.gradient(places_m, 1 / 15, axis=0, edge_order=2)
+    for frame, radar_mps in zip(clip, own_mps, strict=True):
         radar = frame["radar"]
         sight = (
             radar.points_m / np.linalg.norm(radar.points_m, axis=1, keepdims=True) @ radar.world_from_sensor[:3, :3].T
@@ -140,9 +150,11 @@ def test_doppler_is_the_labelled_velocity_along_the_line_of_sight(clip, ideal):
         for label in frame.objects:
             body = (radar.track_id == label.track_id) & ~radar.micro_doppler
             speeds += list(sight[body] @ label.velocity_mps)
-            errors += list(radar.radial_velocity_mps[body] - sight[body] @ label.velocity_mps)
+            errors += list(radar.radial_velocity_mps[body] - sight[body] @ (label.velocity_mps - radar_mps))
+        if ideal:  # which has no false alarms
+            errors += list((radar.radial_velocity_mps + sight @ radar_mps)[radar.track_id == 0])
     assert len(errors) > 100 and np.abs(speeds).mean() > 0.5, "too few moving returns to judge"
-    assert np.abs(errors).max() < (1e-4 if ideal else 0.15)
+    assert np.abs(errors).max() < (1e-4 if ideal else 0.15) + 0.01 * np.abs(own_mps).max()  # a difference of poses
 
 
 def test_velocity_is_the_rate_of_change_of_position(clip):
