@@ -9,6 +9,7 @@ import numpy as np
 from sensors import jit
 from sensors.air import seen_through
 from sensors.arrays import Array, Jit, Triple
+from sensors.calibration import Pinhole
 from sensors.flow import Flow, fastest_flow_px_s
 from sensors.ir.heat import band_radiance
 from sensors.medium import Lighting, Medium
@@ -48,6 +49,8 @@ def _add_air(radiance: Jit, airlight: Jit, extinction: Jit, range_m: Jit) -> Jit
 
 
 class CameraModel(Model[_Settings]):
+    grid: Pinhole
+
     def scenery(self, view: View) -> tuple[Array, ...]:
         """The plate's radiance, with the air and the lens added where it does not hold them."""
         plate, planes = view.plate, view.plate.radiance

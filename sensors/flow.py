@@ -6,14 +6,14 @@ import numpy as np
 
 from sensors import jit
 from sensors.arrays import Array, Jit
-from sensors.calibration import Grid
+from sensors.calibration import Pinhole
 from sensors.ego import Ego
 
 _FAR_M, _SAMPLES_ACROSS = 1e5, 24
 _MOST_TAPS = 24
 
 
-def fastest_flow_px_s(grid: Grid, ego: Ego, range_m: Array) -> float:
+def fastest_flow_px_s(grid: Pinhole, ego: Ego, range_m: Array) -> float:
     """Of all but a few pixels, such as those of a near twig."""
     if not ego.moves:
         return 0.0
@@ -25,10 +25,10 @@ def fastest_flow_px_s(grid: Grid, ego: Ego, range_m: Array) -> float:
 
 
 @jit.kernel
-def _flow(grid: Grid, range_m: Jit, rate: list[Jit]) -> Jit:
+def _flow(grid: Pinhole, range_m: Jit, rate: list[Jit]) -> Jit:
     row, column = jit.divide(dr.arange(mi.UInt32, dr.width(range_m)), grid.width)
     sight = mi.Vector3f(grid.ray(mi.Float(column) + 0.5, mi.Float(row) + 0.5, dr))
-    turn = -sum(axis * part for axis, part in zip(rate, (*sight, 1 / range_m), strict=True))
+    turn: Jit = -sum(axis * part for axis, part in zip(rate, (*sight, 1 / range_m), strict=True))
     place = mi.Vector2f(sight.x, sight.y) / sight.z
     flat = (mi.Vector2f(turn.x, turn.y) - place * turn.z) / sight.z
     r2 = dr.squared_norm(place)
@@ -37,7 +37,7 @@ def _flow(grid: Grid, range_m: Jit, rate: list[Jit]) -> Jit:
 
 
 @jit.kernel
-def _dragged(planes: list[Jit], flow: Jit, grid: Grid, delay_s: Jit, readout_s: Jit, exposure_s: Jit) -> list[Jit]:
+def _dragged(planes: list[Jit], flow: Jit, grid: Pinhole, delay_s: Jit, readout_s: Jit, exposure_s: Jit) -> list[Jit]:
     row, column = jit.divide(dr.arange(mi.UInt32, dr.width(flow)), grid.width)
     place, last = mi.Vector2f(column, row), mi.Vector2f(grid.width, grid.height) - 1.001
     delay_s = delay_s + (place.y / mi.Float(grid.height) - 0.5) * readout_s
@@ -60,7 +60,7 @@ def _dragged(planes: list[Jit], flow: Jit, grid: Grid, delay_s: Jit, readout_s: 
 class Flow:
     """At one tick. What lies past the picture's edge is taken to be like the edge."""
 
-    def __init__(self, grid: Grid, ego: Ego, range_m: Array) -> None:
+    def __init__(self, grid: Pinhole, ego: Ego, range_m: Array) -> None:
         self.shape, self.grid = range_m.shape, jit.uniform(grid)
         self.px_s = _flow(self.grid, jit.upload(range_m), list(map(jit.uniform, ego.rate.T)))
 

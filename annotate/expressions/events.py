@@ -147,8 +147,8 @@ def _starts_or_stops(actor: _Actor, sign: int) -> _Verdict:
 
 def _changes_speed(actor: _Actor, sign: int) -> _Verdict:
     rises = actor.rises(sign * actor.speed_mps, 0.3)
-    ends = [(span, *sorted(np.abs(values[[0, -1]]))) for span, values in rises]
-    clear = [span for span, slow, fast in ends if slow >= 1 and fast >= max(2 * slow, slow + 4)]
+    ends = [(span, sorted(np.abs(values[[0, -1]]))) for span, values in rises]
+    clear = [span for span, (slow, fast) in ends if slow >= 1 and fast >= max(2 * slow, slow + 4)]
     return _Verdict(clear, _rising_by(sign * actor.speed_mps, 1.5, 0))
 
 
@@ -167,7 +167,7 @@ def _keeps_straight(actor: _Actor) -> _Verdict:
     speed, heading, watched = actor.speed_mps, actor.heading_deg, actor.watched
     holds = speed.min() >= _MOVING_MPS and np.ptp(heading) <= 12 and _level(actor, 0.25).all()
     turns = watched.any() and np.ptp(heading[watched]) >= 55
-    return _all_through(actor, holds, not turns and not actor.lasting(speed < _STILL_MPS, 1))
+    return _all_through(actor, bool(holds), not turns and not actor.lasting(speed < _STILL_MPS, 1))
 
 
 def _turns(

@@ -66,7 +66,7 @@ _SENTENCES = {
 
 def sentence(form: Mapping[str, Any], rng: np.random.Generator) -> str:
     def any_of(options: Sequence[str]) -> str:
-        return options[rng.integers(len(options))]
+        return options[int(rng.integers(len(options)))]
 
     phrases, named = [], False
     for stage in form["stages"]:

@@ -23,7 +23,7 @@ PATHS: dict[str, type[Path]] = {
     "waypoints": Waypoints,
     "mission": Mission,
 }
-RIG_PATHS = PATHS | {"follow": Follow, "circle": Circle}
+RIG_PATHS: dict[str, type[Path]] = PATHS | {"follow": Follow, "circle": Circle}
 MAX_PATHS = 64
 
 

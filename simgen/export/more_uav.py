@@ -34,8 +34,8 @@ def write(job: Job) -> None:
 def _wanted(job: Job, clip: Clip) -> list[Expression]:
     if not (levels := job.dataset.filters.difficulty):
         return clip.expressions
-    at_level = np.isin(levels_of(clip.stacked("objects")["difficulty_score"]), levels).any(axis=0)
-    return [each for each in clip.expressions if at_level[each.track_id - 1]]
+    at_level = np.isin(levels_of(clip.stacked("objects")["difficulty_score"]), levels)
+    return [each for each in clip.expressions if at_level[:, each.track_id - 1].any()]
 
 
 def _write_cases(job: Job, clip: Clip, cases: dict[Path, Expression]) -> None:

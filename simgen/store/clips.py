@@ -180,9 +180,9 @@ class Clip(Sequence[Frame]):
         return [Expression(**each) for each in shard.describe("expressions")] if shard.has("expressions") else []
 
     @property
-    def expression_camera(self) -> str | None:
-        """The camera that expressions are about: the rig's first, whatever the filters."""
-        return next((name for name, (s, _) in self._opened.sensors.items() if isinstance(s, CameraSettings)), None)
+    def expression_camera(self) -> str:
+        """The camera that expressions are about: the rig's first, whatever the filters. Empty if it has none."""
+        return next((name for name, (s, _) in self._opened.sensors.items() if isinstance(s, CameraSettings)), "")
 
     def stacked(self, table: str) -> Array:
         """A small table of the shard that has as many rows in every frame, as (frames, rows)."""

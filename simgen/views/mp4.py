@@ -32,5 +32,6 @@ def new_mp4(path: Path, rate_hz: float, like: Array) -> Iterator[Mp4]:
         stream.height, stream.width = (side // 2 * 2 for side in like.shape[:2])  # 4:2:0 needs even sides
         stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT601
         yield Mp4(container, stream)
-        for each in (*container.streams.video, *container.streams.audio):
+        streams: list[Any] = [*container.streams.video, *container.streams.audio]
+        for each in streams:
             container.mux(each.encode())

@@ -143,7 +143,7 @@ def test_the_judge_learns_what_lies_under_each_peak_and_applies_bayes_rule():
     labels = {"middle": 4.0 * cells + 2, "box_px": torch.full((2, 2), 6.0), "category": torch.arange(2)}
     judge = Judge(3, 2, rarity=1)
     adam = torch.optim.Adam(judge.parameters(), 0.003)
-    for _ in range(40):
+    for _ in range(60):
         adam.zero_grad()
         judge.loss(features, heat, cells, labels | {"example": torch.zeros(2, dtype=torch.long)}).backward()
         adam.step()

@@ -118,9 +118,9 @@ def _parts(cells: Array, most: int) -> list[Array]:
 def _geometry(waves: list[_Sent], shape: tuple[int, int]) -> Geometry:
     range_m, surface = np.full(shape, np.inf, np.float32), np.full(shape, Surface.SKY, np.uint8)
     normal = np.zeros((3, *shape), np.float32)
+    planes: list[Array] = [range_m, surface, *normal]
     for cells, _, seen in waves:
         if seen:
-            parts = (seen.spot.range_m, seen.look.surface, *seen.spot.normal)
-            for whole, part in zip((range_m, surface, *normal), parts, strict=True):
+            for whole, part in zip(planes, (seen.spot.range_m, seen.look.surface, *seen.spot.normal), strict=True):
                 whole.ravel()[cells] = part.numpy().astype(whole.dtype, copy=False)
     return Geometry(range_m, surface, normal)

@@ -41,7 +41,7 @@ def _mirrored(seen: Seen) -> Jit:
     return dr.select(share > 0.004, share, 0)
 
 
-def _radiance(seen: Seen, opened: Jit, lit: Jit, lamps: Lamps | None, light: Lighting, band: str, direct: bool) -> Jit:
+def _radiance(seen: Seen, opened: Jit, lit: Jit, lamps: Lamps | None, light: Jit, band: str, direct: bool) -> Jit:
     look, leaves = seen.look, seen.leaves
     sun_cosine = lit * _sun_cosine(seen.spot, leaves, light.to_sun)
     sky_view = dr.select(leaves, 0.75, 0.5 + 0.5 * seen.spot.normal.z)
