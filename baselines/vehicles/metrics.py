@@ -6,12 +6,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from baselines.pose.matching import average_precision, match, pairs_in_frames
+from baselines.pose.matching import average_precision, pairs_in_frames
 from baselines.splits import one_camera
 from baselines.task import Prediction, Scores, Task
 from scenarios.airframes import VEHICLES
 from scenarios.errors import InputError
 from scenarios.fields import known_name
+from sensors.arrays import Array
 from sensors.rectangles import overlap
 from simgen.store.dataset import Frame
 from simgen.store.flaws import Flaws
@@ -35,8 +36,14 @@ class OrientedDetection(Prediction):
     sensor: str | None = None  # the rig's first camera
 
 
+def _first_of_each(values: Array) -> Array:
+    first = np.zeros(len(values), bool)
+    first[np.unique(values, return_index=True)[1]] = True
+    return first
+
+
 class _Comparison:
-    """Predictions, the surest first, matched with the vehicles of their own class."""
+    """Predictions, the surest first. As in DOTA, each is judged by the nearest vehicle of its class alone."""
 
     def __init__(self, frames: Sequence[Frame], predictions: Sequence[OrientedDetection]) -> None:
         camera = one_camera(frames[0].clip, (each.sensor for each in predictions))
@@ -57,7 +64,11 @@ class _Comparison:
         alike = self.category[found] == self.true_category[truth]
         found, truth = found[alike], truth[alike]
         fit = overlap(np.reshape([each.corners for each in ranked], (-1, 4, 2))[found], true_corners[truth])
-        (self.matched,) = match((found, truth), fit, np.lexsort((-fit, found)), [_LEAST_OVERLAP], len(ranked))
+        order = np.lexsort((-fit, found))
+        best = order[_first_of_each(found[order]) & (fit[order] > _LEAST_OVERLAP)]
+        self.matched = np.full(len(ranked), -1)
+        self.matched[found[best]] = truth[best]
+        self.right = (self.matched >= 0) & _first_of_each(self.matched)
 
     def by_class(self, frames: Any, with_difficult: bool = False) -> Scores:
         """In the chosen frames. A prediction that found a vehicle which does not count is neither right nor wrong."""
@@ -66,7 +77,7 @@ class _Comparison:
         return {
             name: {
                 "vehicles": count,
-                "ap_50": average_precision(self.matched[judged & (self.category == number)] >= 0, count),
+                "ap_50": average_precision(self.right[judged & (self.category == number)], count),
             }
             for number, name in enumerate(VEHICLES)
             if (count := int((counted & (self.true_category == number)).sum()))

@@ -66,6 +66,19 @@ def test_map_50_of_a_case_worked_by_hand():
 
 
 @pytest.mark.parametrize(
+    ("vehicles", "guesses", "expected"),
+    [
+        ([(20, 0.3), (60, 1)], (20, 21, 60), 100),  # a hidden vehicle may be found twice at no cost
+        ([(20, 1), (26, 1)], (20, 22), 100 * 51 / 101),  # a repeat does not pass on to the next vehicle
+    ],
+)
+def test_a_prediction_is_judged_by_its_nearest_vehicle_alone_as_in_dota(vehicles, guesses, expected):
+    clip = Clip([[("car", x, 20, 0, visible) for x, visible in vehicles]])
+    rows = [{"clip": "day", "frame": 0, "category": "car", "corners": car(x).tolist(), "score": -x} for x in guesses]
+    assert ORIENTED.score(clip, read_predictions(ORIENTED, rows))["map_50"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [({"corners": car(20)[[0, 2, 1, 3]].tolist()}, "one after the other"), ({"category": "drone"}, "freight_car")],
 )
@@ -83,6 +96,20 @@ def test_uncertainty_weighs_aligned_misaligned_and_missing_boxes_as_equations_2_
     np.testing.assert_allclose(for_ir["corners"].mean(1)[:, 0], (0, 50, 150, 100), atol=1e-9)
     np.testing.assert_allclose(for_ir["weight"], 1)
     assert with_uncertainty(rgb[:0], ir, 1)[0]["weight"] == pytest.approx([0.1] * 3)
+
+
+@pytest.mark.parametrize(("kind", "scaled"), [("rgb", {"rgb box"}), ("ir", {"ir box", "fusion box"})])
+def test_a_cameras_weights_scale_the_box_losses_of_its_branches_as_equations_4_to_7_do(kind, scaled):
+    clip = random_clip(0, 1)
+    model = tiny_model(clip, crop_px=None)
+    examples = model.examples([clip])
+    batch = examples.collate(examples[0])
+    torch.manual_seed(0)
+    before = model.losses(batch)
+    batch["labels"][kind]["weight"] /= 2
+    torch.manual_seed(0)
+    shares = {term: (loss / before[term]).item() for term, loss in model.losses(batch).items()}
+    assert len(shares) == 6 and shares == pytest.approx({term: 0.5 if term in scaled else 1 for term in shares})
 
 
 @pytest.mark.parametrize(("dark_rows", "light"), [(4, 1), (5, 0.5), (10, 0)])
