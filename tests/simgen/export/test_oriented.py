@@ -52,3 +52,16 @@ def test_each_camera_labels_only_what_it_makes_out(mixed, tmp_path):
         for sensor in ("rgb", "ir"):
             kept = [box.oriented for box in frame[sensor].boxes if box.contrast_to_noise >= least]
             np.testing.assert_allclose(read_dota(tmp_path, frame, sensor)[1], np.reshape(kept, (-1, 4, 2)), atol=0.006)
+
+
+def test_yolo_obb_has_the_same_flaws_as_dota(mixed, tmp_path):
+    least = np.median([box.contrast_to_noise for frame in mixed.frames() for box in frame["rgb"].boxes])
+    for name in ("dota", "yolo-obb"):
+        export(mixed, name, tmp_path / name, "--misalign-px", 3, "--min-contrast", least)
+    for frame in mixed.frames():
+        picture, corners, _ = read_dota(tmp_path / "dota", frame, "rgb")
+        name = f"{frame.clip.split}/{frame.clip.id}-rgb-{frame.index:06d}"
+        (path,) = tmp_path.glob(f"yolo-obb/images/{name}.*")
+        np.testing.assert_array_equal(cv2.imread(path, cv2.IMREAD_COLOR_RGB), picture)
+        lines = np.array((tmp_path / f"yolo-obb/labels/{name}.txt").read_text().split(), float).reshape(-1, 9)
+        np.testing.assert_allclose(lines[:, 1:], (corners / picture.shape[1::-1]).clip(0, 1).reshape(-1, 8), atol=1e-4)
