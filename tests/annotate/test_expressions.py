@@ -32,7 +32,7 @@ DRONES = {
 @pytest.fixture(scope="module")
 def clips():
     found = []
-    for preset, overrides in (("more-uav", {"clips": 60}), ("demo", DRONES)):
+    for preset, overrides in (("more-uav", {"clips": 60, "split.by": "site"}), ("demo", DRONES)):
         scenario = simgen.load_scenario(preset, overrides | {"weathers": "clear_day", "expressions.count": 64})
         for plan in plan_clips(scenario):
             with suppress(NoRoomError):
@@ -90,7 +90,7 @@ def car(start_m=0j, heading_deg=0, turn_deg=0, least_mps=5, colour="white", cate
 
 def said_of_the_first(*cars, hidden_s=(0, 0), camera_yaw_deg=0, **overrides):
     """Seen from above. Gives every event that is named, and every colour."""
-    scenario = simgen.load_scenario("more-uav", {"rate_hz": 5, "expressions.count": 64} | overrides)
+    scenario = simgen.load_scenario("more-uav", {"rate_hz": 5, "expressions.count": 64, "split.by": "site"} | overrides)
     tracks, poses, velocities = zip(*cars, strict=True)
     camera = (
         frames.pose(frames.rotation(camera_yaw_deg, -90), np.array([0, 0, 100.0]))
