@@ -19,7 +19,8 @@ _SHEET_COLUMNS, _SHEET_FRAMES = 3, 9
 def expression_of(clip: Clip, number: int) -> Expression:
     if clip.expression_camera not in clip.sensors:
         raise InputError(f"the expressions are about what {clip.expression_camera} shows; add it to --sensor")
-    if not 0 <= number < len(known := clip.expressions):
+    known = clip.expressions
+    if not 0 <= number < len(known):
         has = f"0 to {len(known) - 1}" if known else "none"
         raise InputError(
             f"{clip.id} has no expression {number}; it has {has}, and `simgen info --expressions` lists all"

@@ -84,6 +84,7 @@ def test_what_has_no_expressions_is_refused_with_the_cure(folder, smoke, tmp_pat
         (("export", smoke.folder, "--format", "more-uav", "--out", tmp_path / "out"), "expressions: {count"),
         (("info", smoke.folder, "--expressions"), "expressions: {count"),
         (("preview", folder, "--expression", 9, "--out", tmp_path / "a.png"), "no expression 9"),
+        (("preview", folder, "--expression", -1, "--out", tmp_path / "a.png"), "no expression -1"),
         (("check", "mmaud", "--set", "expressions={}"), "camera"),
         (("check", "more-uav", "--set", "duration_s=90"), "60 s"),
     ):
