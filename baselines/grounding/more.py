@@ -24,6 +24,7 @@ from sensors.settings import Whole
 from simgen.store.clips import Clip
 
 _TYPICAL_SIZE = 0.07  # of a box, as a share of the picture
+_FILLERS = {"a", "an", "the", "that", "it", "its", "and"}  # they tell of no motion, wherever they stand
 
 
 class MoreRecipe(Recipe):
@@ -51,7 +52,7 @@ def key_frames(frames: int, most: int) -> Array:
 
 def tells_of_motion(spans: Sequence[tuple[int, int]], text: str, without_motion: str) -> list[bool]:
     """The weak labels: for each token, whether it is part of a word that the sentence without motion lacks."""
-    kept, moving = set(WORD.findall(without_motion.lower())), np.zeros(len(text), bool)
+    kept, moving = _FILLERS | set(WORD.findall(without_motion.lower())), np.zeros(len(text), bool)
     for word in WORD.finditer(text):
         moving[word.start() : word.end()] = word[0].lower() not in kept
     return [bool(moving[start:end].any()) for start, end in spans]

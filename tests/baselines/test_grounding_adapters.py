@@ -1,5 +1,7 @@
 """The parts of `more-ground`, on miniatures with random weights."""
 
+from itertools import compress
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from baselines.grounding.adapters import AlignmentAdapter, PrefixAdapter, motion_loss
 from baselines.grounding.backbones import cache_folder, load_backbone
+from baselines.grounding.grounder import WORD
 from baselines.grounding.more import tells_of_motion
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)
@@ -42,6 +45,9 @@ def test_the_alignment_adapter_follows_equations_5_and_6():
 def test_motion_words_are_those_that_the_bare_sentence_lacks():
     spans = [(0, 1), (1, 5), (5, 9), (9, 13), (13, 15), (15, 16)]
     assert tells_of_motion(spans, "A red car stops.", "A red car.") == [False, False, False, True, True, False]
+    words = list(WORD.finditer(text := "A van that turns to its left behind a bus."))
+    labels = tells_of_motion([word.span() for word in words], text, "The van and a bus.")
+    assert [word[0] for word in compress(words, labels)] == ["turns", "to", "left", "behind"]
 
 
 def test_smolvlms_tokens_are_those_of_transformers():
