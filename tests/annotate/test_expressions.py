@@ -1,3 +1,4 @@
+import json
 import re
 from collections import Counter
 from contextlib import suppress
@@ -46,6 +47,17 @@ def test_each_expression_picks_out_its_target_and_nothing_else(clips):
         assert viewer.picks(expression["form"]) == [expression["track_id"]], expression
     told = Counter(stage["event"] for _, each in clips for stage in each["form"]["stages"])
     assert len(clips) > 500 and len(told) >= len(EVENTS) - 3, told
+    assert told.keys() >= {"hovers", "climbs", "descends", "approaches", "recedes"}
+
+
+@pytest.mark.parametrize(("word", "opposite"), [("turns_left", "turns_right"), ("follows", "leads"), ("early", "late")])
+def test_the_second_reading_objects_to_the_opposite(clips, word, opposite):
+    still_fits = [
+        each["track_id"] in viewer.picks(json.loads(form.replace(word, opposite)))
+        for viewer, each in clips
+        if word in (form := json.dumps(each["form"]))
+    ]
+    assert len(still_fits) >= 10 and np.mean(still_fits) < 0.3  # some do both
 
 
 def test_each_expression_needs_its_motion_words_and_happens_in_view(clips):
@@ -176,6 +188,15 @@ def test_every_event_has_grammatical_words_that_keep_its_side():
         assert sentence_without_motion(form) == f"The orange van{' and an orange freight truck' * bool(other)}."
     assert words >= {"flies", "stopping", "setting", "beginning", "goes", "passes", "approaches", "making", "coming"}
     assert not [word for word in words if word.endswith(("eing", "sss", "chs", "flys", "gos"))]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_sentence_tells_its_stages_in_their_order(count):
+    rng, words = np.random.default_rng(0), ["left", "straight", "right"][:count]
+    stages = [{"event": event, "when": None, "other": None} for event in ("turns_left", "goes_straight", "turns_right")]
+    for _ in range(40):
+        text = sentence({"category": "bus", "colour": None, "stages": stages[:count]}, rng)
+        assert re.findall("left|straight|right", text) == words and " after " not in text
 
 
 def test_the_two_packages_agree_on_what_drives():
