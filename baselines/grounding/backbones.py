@@ -163,6 +163,11 @@ def load_backbone(name: str, pretrained: bool, device: str, precision: str) -> B
             raise InputError(f"--set backbone={name}: this is a {family} model; give a SmolVLM or a Qwen2.5-VL")
         model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=dtype).model
         return _KINDS[family](model.to(device), transformers.AutoTokenizer.from_pretrained(name))
-    except OSError as error:
-        reason = str(error).splitlines()[0]
+    except InputError:
+        raise
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).partition("\n")[0]
+        if name.startswith((".", "/")) or Path(name).exists():
+            problem = f"no model loads from there ({reason})" if Path(name).is_dir() else "no such folder"
+            raise InputError(f"--set backbone={name}: {problem}") from None
         raise RunError(f"{name} did not download ({reason}); give its folder with --set backbone=DIR") from None

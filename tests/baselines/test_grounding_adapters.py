@@ -11,6 +11,7 @@ from baselines.grounding.adapters import AlignmentAdapter, PrefixAdapter, motion
 from baselines.grounding.backbones import cache_folder, load_backbone
 from baselines.grounding.grounder import WORD
 from baselines.grounding.more import tells_of_motion
+from scenarios.errors import InputError
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)
 
@@ -81,3 +82,20 @@ def test_features_are_kept_and_never_stale(monkeypatch):
     for file in files:
         file.write_bytes(file.read_bytes()[:100])
     assert torch.equal(backbone.features(PICTURE, (128, 128)).cells, first.cells)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (None, "no such folder"),
+        ("{}", "no model loads"),
+        ('{"model_type": "idefics3"}', "no model loads"),
+        ('{"model_type": "bert"}', "give a SmolVLM or a Qwen2.5-VL$"),
+    ],
+)
+def test_a_folder_without_a_backbone_is_bad_input(tmp_path, config, message):
+    if config:
+        (tmp_path / "model").mkdir()
+        (tmp_path / "model/config.json").write_text(config)
+    with pytest.raises(InputError, match=message):
+        load_backbone(str(tmp_path / "model"), True, "cpu", "32")
