@@ -22,6 +22,7 @@ BOX = np.dtype(
     ]
 )
 RETURN_COUNT = np.dtype([("track_id", "<u2"), ("returns", "<u4")])
+_STREET_M, _STREET_SLOPE = 3.0, 0.15  # a camera under this cone over a vehicle sees its sides, and little of its roof
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +120,15 @@ class CameraReading(Reading):
         return self.rows("masks")
 
     def _heading(self, camera_from_object: Array) -> Array:
-        """The way that an object's nose points in the picture."""
-        ahead, behind = self.grid.project(frames.transform(camera_from_object, np.array([[0.1, 0, 0], [-0.1, 0, 0]])))
-        return ahead - behind
+        """The way that a vehicle's nose points in the picture; from the street, the nearer of its two level ways."""
+        ends_m = np.array([[0.1, 0, 0], [-0.1, 0, 0], [0, 0, 0.1], [0, 0, -0.1]])
+        ahead, behind, top, bottom = self.grid.project(frames.transform(camera_from_object, ends_m))
+        east_m, north_m, up_m = self.world_from_sensor[:3, :3] @ camera_from_object[:3, 3]
+        if -up_m > _STREET_M + _STREET_SLOPE * np.hypot(east_m, north_m):
+            return ahead - behind
+        # The nose of one that is seen end on points away from the vanishing point, which would give a diamond.
+        level = (top - bottom)[::-1] * (-1, 1)
+        return level if level @ (ahead - behind) >= 0 else -level
 
 
 class PictureReading(CameraReading):

@@ -11,7 +11,7 @@ from scipy.interpolate import make_interp_spline
 import simgen
 from scenarios.traffic import Ghost, Traffic
 from scenarios.vehicles import PAINTS, Vehicle
-from sensors import frames
+from sensors import frames, rectangles
 from sensors.calibration import Pinhole, extent_px
 from simgen.cli import main
 from simgen.running import clip as running
@@ -90,6 +90,15 @@ def test_a_bus_that_drives_off_is_in_every_sensor(embedded, monkeypatch):
     assert (lidar.track_id == 1).sum() > 500 and (np.abs(own_m[lidar.track_id == 1]) < label.size_m / 2 + 0.01).all()
     assert np.median(radar.radial_velocity_mps[radar.track_id == 1]) == pytest.approx(8, abs=0.2)
     assert len(frame["dvs"].events) > 20 and frame["audio"].levels_db[1] > 50
+
+
+@pytest.mark.parametrize("roll_deg", [0, 20])
+def test_a_car_that_comes_down_the_street_has_an_upright_box(embedded, monkeypatch, roll_deg):
+    rgb = filmed(embedded, monkeypatch, "saloon", eye=((180, 0, roll_deg), (14, 1, 1.8)))["rgb"]
+    (box,), level = rgb.boxes, np.diff(rgb.project(filmed.ground_m + [(0, 1, 0), (0, -1, 0)]), axis=0)[0]
+    angle = rectangles.boxes_of(box.oriented)[4]
+    assert np.dot((np.cos(angle), np.sin(angle)), frames.unit(level)) > 0.999
+    assert rectangles.area(box.oriented) < 1.4 * box.mask.sum()
 
 
 def test_radar_does_not_see_through_a_bus(embedded, monkeypatch):
