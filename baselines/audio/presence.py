@@ -20,6 +20,7 @@ from baselines.baseline import Baseline, Example, Examples, Facts
 from baselines.recipe import Recipe
 from baselines.splits import Frames
 from baselines.task import Row
+from scenarios.airframes import VEHICLES
 from scenarios.errors import InputError
 from sensors.arrays import Array
 from sensors.settings import Whole
@@ -48,6 +49,14 @@ def heard(frame: Frame, sensor: str) -> Array:
     return spectrogram(resampled(segment(frame, sensor, rate_hz)[0], rate_hz, RATE_HZ))
 
 
+def drowned(frame: Frame, sensor: str) -> bool:
+    """Whether it has drones, all far under the steady noise. Vehicles add to that; a bird's calls leave gaps."""
+    levels_db = frame[sensor].levels_db
+    noises = [0, *(label.track_id for label in frame.objects if label.category in VEHICLES)]
+    loudest_db = max((levels_db[drone.track_id] for drone in drones_in(frame)), default=np.inf)
+    return 10 ** ((loudest_db + _DROWNED_DB) / 10) < sum(10 ** (levels_db[noise] / 10) for noise in noises)
+
+
 @dataclass
 class PresenceExamples(Examples):
     frames: Frames
@@ -59,8 +68,7 @@ class PresenceExamples(Examples):
 
     def read(self, index: int, rng: np.random.Generator) -> list[Example]:
         frame, other = self.frames[index], self.empty[int(rng.integers(len(self.empty)))]
-        levels_db = frame[self.sensor].levels_db
-        if max((levels_db[drone.track_id] for drone in drones_in(frame)), default=np.inf) < levels_db[0] - _DROWNED_DB:
+        if drowned(frame, self.sensor):
             return []
         powers = {"power": heard(frame, self.sensor), "other": heard(other, self.sensor)}
         return [powers | {"drone": np.float32(bool(drones_in(frame)))}]

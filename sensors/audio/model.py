@@ -38,10 +38,11 @@ class AudioModel:
         if scene.carrier and settings.carrier:
             self.sources.append(self._source(scene.carrier, 0, wind_mps))
         self.sources += ambience(settings, scene, self._clock(_AMBIENCE_M))
-        self.noise = None if ideal else Noise(settings, medium, self._clock(0), scene.night, scene.seed, seed)
+        self.noise = None if ideal else Noise(settings, medium, self._clock(0), scene, seed)
         self.frame = self.start = 0  # the next block's first frame, and the first sample that is kept
         self.pressure_pa = np.zeros((len(settings.microphones), 0), np.float32)
-        self.power_pa2 = np.zeros((len(scene.flyers) + len(scene.vehicles) + 1, 0), np.float32)
+        self.sounding = sorted({0, *(source.track_id for source in self.sources)})  # of hundreds of vehicles, a few
+        self.power_pa2 = np.zeros((len(self.sounding), 0), np.float32)
 
     def capture(self, since_ns: int, time_ns: int) -> dict[str, Array]:
         """The rows of one frame. Frames must be asked for in order."""
@@ -50,10 +51,10 @@ class AudioModel:
             self._extend(start)
         tick = slice(start - self.start, stop - self.start)
         samples = self.pressure_pa[:, tick].T / np.float32(self.settings.full_scale_pa)
-        levels = np.empty(len(self.power_pa2), LEVEL)
-        levels["track_id"] = np.arange(len(levels))
+        levels = np.empty(len(self.scene.flyers) + len(self.scene.vehicles) + 1, LEVEL)
+        levels["track_id"], levels["level_db"] = np.arange(len(levels)), -np.inf
         with np.errstate(divide="ignore"):
-            levels["level_db"] = 10 * np.log10(self.power_pa2[:, tick].mean(axis=1) / REFERENCE_PA**2)
+            levels["level_db"][self.sounding] = 10 * np.log10(self.power_pa2[:, tick].mean(axis=1) / REFERENCE_PA**2)
         stored = samples if self.ideal else np.rint(samples.clip(-1, 1) * FULL_SCALE).astype("<i2")
         return {"samples": stored, "levels": levels}
 
@@ -67,7 +68,7 @@ class AudioModel:
             tracks[0] = self.noise.pressure_pa(self.frame, hops)
         for source in self.sources:
             if (heard_pa := self.propagation.heard_pa(source, array)) is not None:
-                tracks[source.track_id] += heard_pa
+                tracks[self.sounding.index(source.track_id)] += heard_pa
         kept = slice(keep_from - self.start, None)
         self.pressure_pa = np.hstack([self.pressure_pa[:, kept], tracks.sum(axis=0)])
         self.power_pa2 = np.hstack([self.power_pa2[:, kept], np.einsum("tcn,tcn->tn", tracks, tracks) / channels])

@@ -5,6 +5,7 @@ import numpy as np
 from sensors.arrays import Array
 from sensors.audio import signals
 from sensors.audio.acoustics import sound_speed_mps
+from sensors.audio.scene import Scene
 from sensors.audio.settings import AudioSettings, pascals
 from sensors.audio.signals import HOP, KNOT, Band
 from sensors.audio.sources import Clock
@@ -16,16 +17,14 @@ _DROPS_HZ_PER_MMPH = 15.0  # that land close enough to be heard one by one
 
 
 class Noise:
-    def __init__(
-        self, settings: AudioSettings, medium: Medium, clock: Clock, night: bool, town_seed: int, seed: int
-    ) -> None:
+    def __init__(self, settings: AudioSettings, medium: Medium, clock: Clock, scene: Scene, seed: int) -> None:
         rate_hz, self.channels, self.clock = settings.sample_rate_hz, len(settings.microphones), clock
-        town, rng = np.random.default_rng([town_seed, 1]), np.random.default_rng(seed)
+        town, rng = np.random.default_rng([scene.seed, 1]), np.random.default_rng(seed)
         self.seeds = rng.integers(2**63, size=3).tolist()
         wind_mps, rain_mmph = float(np.linalg.norm(medium.wind_mps)), medium.rain_mmph
 
         # All round: far traffic, leaves in the wind, and rain on everything.
-        hum_pa = pascals(settings.background_db + _NIGHT_DB * night + town.normal(0, _BACKGROUND_SPREAD_DB))
+        hum_pa = pascals(settings.background_db + _NIGHT_DB * scene.night + town.normal(0, _BACKGROUND_SPREAD_DB))
         rain_pa = pascals(42) * rain_mmph**0.65
         around = np.linalg.norm(
             [
@@ -38,9 +37,11 @@ class Noise:
         self.diffuse = (around[:, None, None] * _diffuse_mixing(settings, medium.air_k)).astype(np.complex64)
         self.swell = np.exp(0.15 * clock.wander(town, 1, 0.5)[0]).astype(np.float32)
 
-        # At each microphone alone.
-        buffeting_pa = _BUFFETING * 0.6 * wind_mps**2 * 10 ** (-settings.windscreen_db / 20)
-        self.wind = buffeting_pa * Band(10, 20 + 5 * wind_mps, 3).colour(rate_hz)
+        # At each microphone alone. A rig that flies makes its own wind, which is taken at its mean over the clip.
+        rig_mps = np.diff(scene.world_from_rig[:, :3, 3], axis=0) / np.diff(scene.times_s)[:, None]
+        air_mps = float(np.linalg.norm(rig_mps - medium.wind_mps, axis=1).mean()) if rig_mps.any() else wind_mps
+        buffeting_pa = _BUFFETING * 0.6 * air_mps**2 * 10 ** (-settings.windscreen_db / 20)
+        self.wind = buffeting_pa * Band(10, 20 + 5 * air_mps, 3).colour(rate_hz)
         gusts = 0.5 * clock.wander(town, 1, 0.5) + 0.3 * clock.wander(rng, self.channels, 0.08)
         self.gusts = np.exp(gusts).astype(np.float32)
         self.electronics = pascals(settings.self_noise_db) * Band(20, 20_000, 1).colour(rate_hz)

@@ -16,6 +16,7 @@ from baselines.audio.data import mirrors
 from baselines.audio.features import mel_bank, mel_db, segment
 from baselines.audio.metrics import lone_drone, roc_auc
 from baselines.audio.network import MambaBlock
+from baselines.audio.presence import drowned
 from baselines.audio.scan import selective_scan
 from baselines.loop import Learner
 from scenarios.errors import InputError
@@ -189,3 +190,11 @@ def test_drone_or_not_learns_and_takes_no_notice_of_the_level(embedded, mmaud, t
     assert faint == pytest.approx(loud, abs=0.01) and json.loads((run / "val.json").read_bytes())["frames"]
     with pytest.raises(InputError, match="clips with drones and clips without"):
         baselines.train("drone-or-not", mmaud.folder, tmp_path / "other")
+
+
+def test_traffic_can_drown_a_drone(embedded):
+    keys = NO_SENSORS | {"rig.sensors.audio": {}, "ideal": True, "duration_s": 0.2, "drones.count": 1}
+    keys |= {"drones.airframes": "k3_mini"}
+    busy = {"traffic": {"count": 30, "radius_m": 20, "parked": 0}}
+    for more, range_m, expected in (({}, 300, False), (busy, 300, True), (busy, 1, False)):
+        assert drowned(record(embedded, keys | more, hovering((0, 0, range_m)))[-1], "audio") == expected

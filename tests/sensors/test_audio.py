@@ -211,3 +211,12 @@ def test_the_electronics_have_their_stated_noise(rate_hz):
 def test_each_kind_of_noise_is_heard(noise):
     sound, silence = (pascals_of(array(ideal=False, microphones=ONE, **keys)) for keys in (noise, {}))
     assert decibels(sound) > decibels(silence) + 20
+
+
+def test_a_rig_that_flies_makes_its_own_wind():
+    def level_db(rig_mps, wind_mps):
+        medium = replace(STILL_AIR, wind_mps=(wind_mps, 0, 0))
+        return decibels(pascals_of(array(ideal=False, medium=medium, rig_mps=(rig_mps, 0, 0), microphones=ONE)))
+
+    assert level_db(10, 0) == pytest.approx(level_db(0, 10), abs=0.5)
+    assert level_db(10, 10) < level_db(10, 0) - 15
