@@ -24,6 +24,8 @@ from baselines.tracking.truth import bbox_of
 from scenarios.errors import InputError
 from sensors import frames as transforms
 from sensors.arrays import Array
+from sensors.calibration import Pinhole
+from sensors.ego import same_pose
 from sensors.settings import Whole
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip, Frame
@@ -111,15 +113,30 @@ class Mot(Baseline):
         return drawing.trails(frames, rows, self.detector.camera)
 
 
+def _in_camera_m(sightings: Array, grid: Pinhole) -> Array:
+    rays = np.stack(grid.ray(*sightings[:, :2].T), axis=-1)
+    return rays * grid.focal_px / (rays[:, 2:] * np.exp(sightings[:, 4:]))
+
+
+def _seen_after(now_from_last: Array, sightings: Array, grid: Pinhole) -> Array:
+    """The camera's own motion is known, so that the filter has only each drone's to find."""
+    last_m = _in_camera_m(sightings, grid)
+    now_m = transforms.transform(now_from_last, last_m)
+    now_m[:, 2] = np.maximum(now_m[:, 2], _NEAREST_M)
+    return np.hstack([grid.project(now_m), sightings[:, 2:] + np.log(last_m[:, 2:] / now_m[:, 2:])])
+
+
 def follow(seen: Iterable[Seen], camera: str, rules: Rules) -> Iterator[Row]:
     for clip, own in groupby(seen, lambda each: each.clip):
         associator, grid, last, rate_hz = Associator(rules), clip[0][camera].grid, -1, clip.details["rate_hz"]
         world_from_camera = clip.stacked(f"sensors/{camera}/world_from_sensor")[:, 0]
         for _, index, sightings, scores in own:
+            if len(associator.tracks) and not same_pose(world_from_camera[last], world_from_camera[index]):
+                now_from_last = transforms.invert(world_from_camera[index]) @ world_from_camera[last]
+                associator.tracks["value"] = _seen_after(now_from_last, associator.tracks["value"], grid)
             tracks, last = associator.step((index - last) / rate_hz, sightings, scores), index
             middles, scales = tracks["value"][:, :2], np.exp(tracks["value"][:, 2:])
-            rays = np.stack(grid.ray(*middles.T), axis=-1)
-            places_m = transforms.transform(world_from_camera[index], rays * grid.focal_px / (rays * scales)[:, 2:])
+            places_m = transforms.transform(world_from_camera[index], _in_camera_m(tracks["value"], grid))
             for track, middle, scale, place_m in zip(tracks, middles, scales, places_m.round(3).tolist(), strict=True):
                 if bbox := bbox_of(middle, scale[:2], (grid.width, grid.height)):
                     found = {"bbox": bbox, "position_m": place_m, "score": round(float(track["evidence"]), 4)}

@@ -11,6 +11,9 @@ from baselines.tracking.multiple import Seen, follow
 from baselines.tracking.onestream import Followed, _settle
 from baselines.tracking.regions import Pairs, region
 from baselines.tracking.single import Mil, SingleRecipe, box_of
+from scenarios.motion import Motion
+from sensors.frames import pose, rotation
+from tests.clips import hovering, only, record
 from tests.exports import call
 
 STEP_S = 1 / 15
@@ -50,15 +53,31 @@ def test_a_weak_detection_goes_on_with_a_track_and_begins_none():
     assert steps == [[1]] * 20
 
 
-def test_true_detections_give_tracks_at_the_true_places(mixed):
-    (clip,), seen = mixed.split("test"), []
+def truly_seen(clip):
+    """Its first drone."""
     for frame in clip:
         box, focal_px = frame["rgb"].all_boxes[0], frame["rgb"].grid.focal_px
         middle, size = box_of(box.xyxy)
         sighting = np.r_[middle, np.log(size), np.log(focal_px / box.camera_from_object[2, 3])]
-        seen.append(Seen(clip, frame.index, sighting[None], np.ones(1)))
-    places_m = [row["position_m"] for row in follow(seen, "rgb", Rules())]
+        yield Seen(clip, frame.index, sighting[None], np.ones(1))
+
+
+def test_true_detections_give_tracks_at_the_true_places(mixed):
+    (clip,) = mixed.split("test")
+    places_m = [row["position_m"] for row in follow(truly_seen(clip), "rgb", Rules())]
     np.testing.assert_allclose(places_m, [frame.objects[0].world_from_object[:3, 3] for frame in clip], atol=0.15)
+
+
+def test_a_track_outlasts_a_jerk_of_the_rig(embedded, monkeypatch):
+    def jerking(motion, time_s):
+        return motion.rig_pose @ pose(rotation(20 * (time_s > 0.3)), (2 * (time_s > 0.3), 0, 0))
+
+    monkeypatch.setattr(Motion, "world_from_rig", jerking)
+    keys = only("rgb") | {"drones.count": 1, "duration_s": 0.6, "rig.height_m": 60, "rig.pitch_deg": 40}
+    clip = record(embedded, keys, hovering((12, 0, 0)))
+    rows = list(follow(truly_seen(clip), "rgb", Rules()))
+    assert [row["track_id"] for row in rows] == [1] * len(clip)
+    np.testing.assert_allclose(rows[4]["position_m"], clip[4].objects[0].world_from_object[:3, 3], atol=0.2)
 
 
 def test_mot_keeps_its_detector_and_follows_the_drones_that_it_knows(shards, overfitted, tmp_path):
