@@ -70,6 +70,11 @@ class Carrier:
     def before_flights(self, vehicles_m: Places | None = None, first_vehicle: int = 0) -> RigTrack | None:
         """For a rig that follows no drone. None for a turret with nothing to follow, which stands still."""
         if self.rig.target == "vehicle" and vehicles_m and (candidates := self._liveliest(vehicles_m)):
+            if self.rig.mount == "pan_tilt":  # which cannot go round what hides a target
+                seen_m = vehicles_m(np.linspace(0, self.duration_s, 9)) + (0, 0, _OVER_TARGET_M)
+                eye_m = np.add(self.site.ground_m, (0, 0, self.rig.height_m))
+                seen = self.site.heights.clear_between(eye_m, seen_m).mean(axis=0)
+                candidates.sort(key=lambda vehicle: seen[vehicle] < 0.75 * seen.max())
             track = self._after(vehicles_m, candidates, [])
             return replace(track, target=first_vehicle + (track.target or 0))
         return None if self.rig.mount == "pan_tilt" else self._track(self._site_m, None, []) or self._give_up()

@@ -192,7 +192,7 @@ class Scenario(Settings):
     def notes(self) -> list[str]:
         """What was made of the user's own files, and what in them is not used."""
         notes = [note for own in self.airframes.values() for note in own.notes]
-        notes += [note for path in self.drones.paths for note in path.notes]
+        notes += [note for path in (*self.drones.paths, *self.rig.paths) for note in path.notes]
         notes += [
             f"{name} does not fly; add it to drones.airframes"
             for name in self.airframes
@@ -248,9 +248,7 @@ class Scenario(Settings):
         sensors = self.rig.sensors
         camera = next((name for name, sensor in sensors.items() if sensor.band == "colour"), None)
         if self.rig.moves:
-            raise KeyedError(
-                ("rig", "mount"), f"a photograph is one view, so `photos` cannot be seen from a {self.rig.mount} rig"
-            )
+            raise KeyedError(("rig", "mount"), f"a photograph is one view: `photos` need ground, not {self.rig.mount}")
         if self.traffic:
             raise KeyedError(("traffic",), "a photograph has no roads that are known; write traffic: null")
         if camera is None:

@@ -53,6 +53,10 @@ class Follow(Escort):
 class Circle(Escort):
     speed_mps: Speeds = (5, 10)  # round the target
 
+    @property
+    def advice(self) -> str:
+        return f"lower rig.path.speed_mps, or {super().advice}"
+
     def bearings_rad(self, shares: Array, level_m: Array, going_rad: float, rng: np.random.Generator) -> Array:
         step_m = rng.choice((-1, 1)) * rng.uniform(*self.speed_mps) * flight.KNOT_S
         return rng.uniform(0, 2 * np.pi) + np.cumsum(step_m / level_m)

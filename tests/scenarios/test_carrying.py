@@ -84,7 +84,17 @@ def test_a_turret_stays_where_it_is_and_follows_a_drone_off_centre_if_asked():
             assert least_deg <= off_deg.max() < most_deg
 
 
-@pytest.mark.parametrize("path", [{"kind": "line"}, {"kind": "circle", "range_m": [20, 60]}])
+def test_a_turret_follows_a_vehicle_that_it_can_see():
+    top_m = np.zeros((800, 800))
+    top_m[402:404] = 30  # a wall that hides the east
+    site = Site(0, (0, 0, 0), HeightMap((-400, -400), 1, top_m))
+    keys = {"rig.mount": "pan_tilt", "rig.target": "vehicle", "traffic.count": 20, "duration_s": 2, "clips": 8}
+    for motion, _ in planned(keys, site):
+        assert motion.at(np.ones(1)).world_from_object[0, motion.target, 0, 3] < 2
+
+
+# A circle must also see the site, which these towers hide from low down.
+@pytest.mark.parametrize("path", [{"kind": "line"}, {"kind": "circle", "range_m": [20, 60], "elevation_deg": [45, 80]}])
 def test_an_airborne_rig_keeps_clear_of_towers_and_of_drones(path):
     site = towers(32)
     for motion, rig in planned(
@@ -98,6 +108,11 @@ def test_a_rig_with_no_room_says_what_to_change():
     solid = Site(0, (0, 0, 0), HeightMap((0, 0), 1, np.full((1, 1), 90.0)))
     with pytest.raises(NoRoomError, match=r"raise rig\.height_m"):
         next(planned({}, solid))
+
+
+def test_a_circle_that_is_too_fast_says_so():
+    with pytest.raises(NoRoomError, match=r"lower rig\.path\.speed_mps"):
+        next(planned({"rig.path": {"kind": "circle", "speed_mps": 50}}))
 
 
 def test_each_clip_chooses_among_the_listed_numbers():
