@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scenarios.airframes import VEHICLES, Airframe
-from scenarios.motion import plan_motion
+from scenarios.motion import Motion, plan_motion
 from scenarios.plans import ClipPlan, as_drawn
 from scenarios.schema import Scenario
 from scenarios.sites import open_ground
@@ -14,9 +14,11 @@ from scenarios.traffic import standing_clear
 from scenarios.vehicles import Vehicle
 from sensors import frames
 from sensors.arrays import Array
-from sensors.calibration import in_view
+from sensors.calibration import Pinhole, in_view
 
 _LABEL_BYTES, _VEHICLE_BYTES = 1500, 150
+_EVENT_BYTES = 600  # for each of `_swept_px`: 450 to 1,000 on clear days in the embedded towns, and far less in fog
+_MOST_TRAVEL_PX = 16  # in a tick: event cameras take no more steps than this over the scenery
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,37 @@ class Coverage:
     median_cells: float  # pixels or beams across one that is; 0 for a sensor that has neither
 
 
-def expected_clip_bytes(scenario: Scenario) -> float:
+def _sample(scenario: Scenario, plans: list[ClipPlan], clips: int) -> list[tuple[ClipPlan, Scenario, Motion]]:
+    drawn = [(plan, as_drawn(scenario, plan)) for plan in plans[:: -(-len(plans) // clips)]]
+    return [(plan, own, plan_motion(own, plan, standing_clear(own, open_ground()))) for plan, own in drawn]
+
+
+def _swept_px(scenario: Scenario, motion: Motion) -> float:
+    """Each event camera's side, times how far the scenery moves on it in a tick. Edges fire, and they are lines."""
+    step_s, swept_px = 1 / scenario.rate_hz, 0.0
+    times_s = np.linspace(0, max(scenario.duration_s - step_s, 0), 8)
+    for name, sensor in scenario.sensors.items():
+        if sensor.band == "luminance" and isinstance(grid := scenario.view_of(name), Pinhole):
+            before, after = (
+                np.array(list(map(motion.world_from_rig, times_s + later_s))) @ sensor.rig_from_sensor
+                for later_s in (0, step_s)
+            )
+            places = (np.mgrid[:8, :8].reshape(2, -1).T + 0.5) / 8 * (grid.width, grid.height)
+            rays = np.stack(grid.ray(*places.T), axis=-1)
+            range_m = before[:, 2, 3:] / np.maximum(-before[:, 2, :3] @ rays.T, 1e-4)
+            moved = grid.project(frames.transform(frames.invert(after) @ before, rays * range_m[..., None])) - places
+            travel_px = np.minimum(np.linalg.norm(moved, axis=-1), _MOST_TRAVEL_PX).mean()
+            swept_px += np.sqrt(grid.width * grid.height) * travel_px
+    return swept_px
+
+
+def expected_clip_bytes(scenario: Scenario, plans: list[ClipPlan]) -> float:
     drones = scenario.drones
     area_m2 = np.mean([max(scenario.flyer(name).size_m) ** 2 for name in drones.airframes])
     actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.distances_m))
     readings = sum(s.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) for s in scenario.sensors.values())
+    if scenario.rig.moves and any(sensor.band == "luminance" for sensor in scenario.sensors.values()):
+        readings += _EVENT_BYTES * float(np.mean([_swept_px(*each[1:]) for each in _sample(scenario, plans, 4)]))
     vehicles = float(np.mean(scenario.traffic.count)) if scenario.traffic else 0
     return scenario.frames * (readings + _LABEL_BYTES + _VEHICLE_BYTES * vehicles)
 
@@ -39,10 +67,8 @@ def coverage(scenario: Scenario, plans: list[ClipPlan], clips: int = 24) -> dict
     """Of "drones" and "vehicles" by sensor, in a sample of the clips. Raises `NoRoomError` if one does not fit."""
     times_s = np.linspace(0, scenario.duration_s, 16)
     cells: dict[tuple[str, str], list[Array]] = defaultdict(list)  # NaN for what is not covered
-    sample = plans[:: -(-len(plans) // clips)]
-    for plan in sample:
-        drawn = as_drawn(scenario, plan)
-        motion = plan_motion(drawn, plan, standing_clear(drawn, open_ground()))
+    sample = _sample(scenario, plans, clips)
+    for plan, drawn, motion in sample:
         flyers = [scenario.flyer(actor.model) for actor in plan.actors]
         kinds: list[Airframe | Vehicle] = [*flyers, *(motion.traffic.vehicles if motion.traffic else ())]
         sizes_m = np.array([max(kind.size_m) for kind in kinds])

@@ -67,7 +67,7 @@ def check(scenario: str, overrides: tuple[str, ...], backend: str) -> None:
     covered, splits = coverage(loaded, plans), Counter(plan.split for plan in plans)
     click.echo(f"clips    {len(plans):,} ({tally({name: splits[name] for name in SPLITS})})")
     click.echo(f"frames   {len(plans) * loaded.frames:,} ({loaded.frames:,} a clip at {loaded.rate_hz:g} Hz)")
-    click.echo(f"size     about {bytes_in_words(len(plans) * expected_clip_bytes(loaded))}")
+    click.echo(f"size     about {bytes_in_words(len(plans) * expected_clip_bytes(loaded, plans))}")
     click.echo(f"sensors  {', '.join(loaded.sensors)}")
     for note in loaded.notes:
         click.echo(f"note     {note}")

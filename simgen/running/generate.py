@@ -64,7 +64,7 @@ def generate(
     unfinished = faults(list(mine), scenario.model_dump(mode="json"), progress)
     if foreign := [path for path, fault in unfinished.items() if fault == FOREIGN]:
         raise InputError(f"{foreign[0]} is {FOREIGN}; move it away, and it will be made again")
-    check_space(folder, len(unfinished) * expected_clip_bytes(scenario))
+    check_space(folder, len(unfinished) * expected_clip_bytes(scenario, plans))
 
     with ExitStack() as stack:
         resources = stack.enter_context(cluster.connected(ray)) if ray else {}

@@ -8,6 +8,7 @@ import pytest
 
 from scenarios.forecast import expected_clip_bytes
 from scenarios.loading import load_scenario
+from scenarios.plans import plan_clips
 from tests.exports import call
 from tests.processes import ROOT, run
 
@@ -40,7 +41,8 @@ def test_a_printed_preset_is_a_scenario(tmp_path):
 
 
 def test_the_forecast_of_size_is_near_the_truth(smoke):
-    assert 0.6 < expected_clip_bytes(load_scenario("smoke")) / smoke[0].path.stat().st_size < 1.6
+    scenario = load_scenario("smoke")
+    assert 0.6 < expected_clip_bytes(scenario, plan_clips(scenario)) / smoke[0].path.stat().st_size < 1.6
 
 
 def test_info_and_doctor(smoke):
