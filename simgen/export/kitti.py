@@ -15,6 +15,7 @@ from simgen.export.job import Job
 from simgen.store.clips import Frame
 
 _OCCLUSION_STEPS = (0.05, 0.5)  # fully visible, partly hidden, largely hidden
+_MOST_TILT_DEG = 25
 
 
 def write(job: Job) -> None:
@@ -42,6 +43,11 @@ def write(job: Job) -> None:
 def _write_frame(job: Job, frame: Frame, camera: str, lidar: str | None, folders: dict[str, Any], stem: str) -> None:
     reading = frame[camera]
     note_distortion(job, reading)
+    if -reading.world_from_sensor[2, 1] < np.cos(np.radians(_MOST_TILT_DEG)):
+        job.note(
+            f"{camera} is tilted by over {_MOST_TILT_DEG} degrees, and its 3D boxes tilt with it, so they do not fit "
+            "their objects; nuscenes keeps the whole attitude"
+        )
     save_picture(job, reading, folders["image_2"], stem, ".png")
     shown = [(frame.objects[box.track_id - 1], box) for box in reading.boxes]
     lines = [_label(label, box, reading.grid, job.wants(label)) for label, box in shown]

@@ -49,9 +49,11 @@ def radar_file(frame: Frame, name: str) -> bytes:
 
 
 def _own_velocity_mps(frame: Frame, name: str) -> Any:
-    """The radar's velocity in its own frame, from the stored frames on either side."""
-    before, after = (
-        Frame(frame.clip, i) for i in (max(frame.index - 1, 0), min(frame.index + 1, frame.clip.frames - 1))
-    )
-    moved_m = (after[name].world_from_sensor - before[name].world_from_sensor)[:3, 3]
-    return moved_m @ frame[name].world_from_sensor[:3, :3] / max(after.time_ns - before.time_ns, 1) * 1e9
+    """The radar's velocity in its own frame, from a parabola through three stored frames; 0 in a clip of one."""
+    first = max(min(frame.index - 1, frame.clip.frames - 3), 0)
+    near = [Frame(frame.clip, index) for index in range(first, min(first + 3, frame.clip.frames))]
+    if len(near) == 1:
+        return np.zeros(3)
+    places_m = np.array([each[name].world_from_sensor[:3, 3] for each in near]) - frame[name].world_from_sensor[:3, 3]
+    velocities_mps = np.gradient(places_m, [each.time_ns * 1e-9 for each in near], axis=0, edge_order=len(near) - 1)
+    return velocities_mps[frame.index - first] @ frame[name].world_from_sensor[:3, :3]

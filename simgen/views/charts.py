@@ -29,9 +29,10 @@ def charts(found: Statistics) -> dict[str, bytes]:
     if not found.models:
         return {}
     distance, angles = {"distance": found.distance_m}, found.angles_deg
+    models = "Airframes" if found.subject == "drone" else "Models"
     drawings: dict[str, Callable[[Any], None]] = {
         "Distance from the rig": lambda axes: _histogram(axes, distance, _even_bins(distance), "metres"),
-        "Airframes": lambda axes: _bars(axes, dict(found.models.most_common())),
+        models: lambda axes: _bars(axes, dict(found.models.most_common())),
         "Attitude": lambda axes: _histogram(axes, angles, _even_bins(angles), "degrees; yaw is from the rig's heading"),
         "Difficulty": lambda axes: _bars(axes, {level: found.difficulty[level] for level in LEVELS}),
     }

@@ -66,7 +66,8 @@ def sensor_panel(frame: Frame, name: str, width: int) -> Array:
         if not large or isinstance(reading, CameraReading):
             outline(panel[:height], placed, colour, 2)
         place = placed[1, 0] + 6, max(placed[0, 1] + 4, 12)
-        write(panel[:height], f"{label.track_id} {label.difficulty}", *place, colour, 0.45 * text)
+        words = str(label.track_id) if label.category in VEHICLES else f"{label.track_id} {label.difficulty}"
+        write(panel[:height], words, *place, colour, 0.45 * text)
     for number, mark in enumerate(marks[:_INSETS]):
         panel[height:, number * inset : (number + 1) * inset] = _inset(picture, mark, inset, text)
     write(panel, title, 12 * text, 26 * text, size=0.7 * text)

@@ -17,7 +17,7 @@ from simgen.extras import import_extra
 from simgen.outputs import new_file
 from simgen.progress import progress_bar
 from simgen.store.clips import Clip, Frame
-from simgen.views.drawing import caption, encoded, track_colour
+from simgen.views.drawing import WHITE, caption, encoded, track_colour
 from simgen.views.pictures import RANGE_COLOURS, nearness, picture_of, velocity_colours
 from simgen.views.preview import pictured
 
@@ -96,6 +96,9 @@ def _log_fixed(stream: Any, clip: Clip) -> None:
     for track_id, path_m in enumerate(paths_m, start=1):
         line = rr.LineStrips3D([path_m], colors=track_colour(track_id), radii=rr.Radius.ui_points(0.7))
         stream.log(f"world/paths/{track_id}", line, static=True)
+    rig_m = np.array([frame.world_from_rig[:3, 3] for frame in clip])
+    if np.ptp(rig_m, axis=0).max() > 0.01:
+        stream.log("world/paths/rig", rr.LineStrips3D([rig_m], colors=WHITE, radii=rr.Radius.ui_points(1)), static=True)
     for name, reading in clip[0].items():
         if isinstance(reading, CameraReading):
             size = reading.grid.width, reading.grid.height

@@ -45,8 +45,10 @@ def sound_panel(frame: Frame, name: str, size: tuple[int, int], strip: int, text
         26 * text,
         size=0.7 * text,
     )
-    for number, level_db in list(reading.levels_db.items())[: _LEVELS_SHOWN + 1]:
-        colour, x = track_colour(number) if number else WHITE, number * strip + 6
+    levels_db = reading.levels_db
+    vehicles = sorted((n for n in levels_db if n and reading.is_vehicle(n)), key=lambda n: -levels_db[n])
+    for place, number in enumerate([*(n for n in levels_db if n not in vehicles), *vehicles][: _LEVELS_SHOWN + 1]):
+        colour, x, level_db = track_colour(number) if number else WHITE, place * strip + 6, levels_db[number]
         write(panel, str(number or "other"), x, height + 0.4 * strip, colour, 0.55 * text)
         write(panel, f"{level_db:.0f} dB" if level_db > 0 else "silent", x, height + 0.7 * strip, colour, 0.55 * text)
     return panel

@@ -104,7 +104,7 @@ def test_quaternions_are_scipys_even_at_half_turns():
 
 def test_kitti_says_what_it_loses(mixed, tmp_path):
     assert "roll and pitch" in export(mixed, "kitti", tmp_path, "--stride", 6).stderr
-    assert "roll and pitch" in (tmp_path / "export.json").read_text()
+    assert "roll and pitch" in (notes := (tmp_path / "export.json").read_text()) and "tilted" not in notes
 
 
 def test_each_clip_is_exported_with_its_own_lens(mixed, tmp_path):
