@@ -5,6 +5,7 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from tests.clips import ahead, hovering, only, record
 
@@ -19,6 +20,7 @@ TURNED = {
 }
 CIRCLING = {"rig.mount": "airborne", "rig.target": "drone", "rig.height_m": 30, "rig.pitch_deg": -10}
 CIRCLING |= {"rig.path": {"kind": "circle", "range_m": [5, 7], "elevation_deg": [20, 35], "speed_mps": 2}}
+CIRCLING |= {"rig.sensors.radar.range_m": 80}  # to reach the ground
 PANNING = {"rig.mount": "pan_tilt", "rig.wander": 0.3}
 
 
@@ -155,6 +157,43 @@ def test_doppler_is_the_labelled_velocity_along_the_line_of_sight(clip, ideal):
             errors += list((radar.radial_velocity_mps + sight @ radar_mps)[radar.track_id == 0])
     assert len(errors) > 100 and np.abs(speeds).mean() > 0.5, "too few moving returns to judge"
     assert np.abs(errors).max() < (1e-4 if ideal else 0.15) + 0.01 * np.abs(own_mps).max()  # a difference of poses
+
+
+def scenery_m(reading):
+    return moved(reading.world_from_sensor, reading.points_m[reading.track_id == 0])
+
+
+def grey(camera):
+    return np.atleast_3d(camera.image).mean(axis=2)
+
+
+def likeness(world_points, *shown):
+    """The correlation of two pictures, each with its camera, at the places where they show these points."""
+    values = []
+    for camera, picture in shown:
+        places = pixels(camera, world_points)[None].astype(np.float32) - 0.5
+        values += [cv2.remap(picture.astype(np.float32), places, None, cv2.INTER_LINEAR, borderValue=np.nan)[0]]
+    both = np.isfinite(values).all(axis=0)
+    assert both.sum() > 500, "too few points to judge"
+    return np.corrcoef(np.array(values)[:, both])[0, 1]
+
+
+def test_the_scenery_stays_where_it_is_in_every_sensor(clip, ideal):
+    early, before, late = clip[10], clip[19], clip[20]
+    points = scenery_m(late["lidar"])
+    assert np.median(KDTree(scenery_m(early["lidar"])).query(points)[0]) < 0.5
+    if np.allclose(early.world_from_rig, late.world_from_rig):
+        return  # a still rig's beams are compared further down, in a view that both share
+    if ideal:  # which has no false alarms
+        assert np.median(KDTree(points).query(scenery_m(late["radar"]))[0]) < 0.5
+    for name in ("rgb", "ir"):
+        first = early[name], grey(early[name])
+        fresh, stale = (likeness(points, first, (late[name], grey(frame[name]))) for frame in (late, early))
+        assert 1 - fresh < 0.4 * (1 - stale)
+    change = cv2.blur(np.log((grey(late["rgb"]) + 5) / (grey(before["rgb"]) + 5)), (3, 3))
+    events, net = late["dvs"].events, np.zeros(change.shape)
+    np.add.at(net, (events["y"], events["x"]), events["polarity"])
+    assert likeness(points, (late["rgb"], change), (late["dvs"], cv2.blur(net, (3, 3)))) > 0.7
 
 
 def test_velocity_is_the_rate_of_change_of_position(clip):

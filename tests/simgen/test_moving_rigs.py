@@ -11,6 +11,7 @@ from mcap_protobuf.decoder import DecoderFactory
 from scipy.spatial.transform import Rotation
 
 import simgen
+from scenarios.forecast import expected_clip_bytes
 from scenarios.plans import plan_clips
 from sensors import frames
 from sensors.calibration import Pinhole, cell_rays
@@ -50,13 +51,18 @@ def test_a_shutter_spreads_a_line_by_its_travel_and_a_rolling_one_leans_it():
 
 
 def test_a_long_exposure_blurs_the_ground_along_the_flight(embedded):
-    def grain_along_over_across(max_exposure_s):
-        lens = LENS | {"max_exposure_s": max_exposure_s, "fov_deg": 20, "codec": "png"}
-        clip = record(embedded, FLYING | only("rgb") | {"rig.sensors.rgb": lens, "duration_s": 0.1, "weathers": DUSK})
-        image = cv2.blur(clip[0]["rgb"].image.mean(axis=2), (3, 3))  # less its noise
-        return np.divide(*(np.square(np.diff(image, axis=axis)).mean() for axis in (0, 1)))
+    def picture(ideal):
+        lens = LENS | {"max_exposure_s": 0.1, "fov_deg": 20, "codec": "png"}
+        keys = {"rig.sensors.rgb": lens, "duration_s": 0.1, "weathers": DUSK, "ideal": ideal}
+        return record(embedded, FLYING | only("rgb") | keys)[0]["rgb"].image.mean(axis=2)
 
-    assert grain_along_over_across(0.1) < 0.7 * grain_along_over_across(0.004)
+    def detail(image):
+        return (cv2.blur(image, (3, 3)) - cv2.blur(image, (15, 15)))[15:-15, 15:-15].ravel()
+
+    sharp, blurred = picture(True), picture(False)
+    smears = [(1, 1), (1, 5), (1, 9), (1, 15), (9, 1)]  # across and down
+    likeness = [np.corrcoef(detail(cv2.blur(sharp, smear)), detail(blurred))[0, 1] for smear in smears]
+    assert smears[np.argmax(likeness)] == (1, 9) and max(likeness) > 0.9  # 2 m of flight are 9 pixels
 
 
 def test_the_scenery_fires_events_between_ticks_as_a_faster_clock_sees_them(embedded):
@@ -72,6 +78,12 @@ def test_the_scenery_fires_events_between_ticks_as_a_faster_clock_sees_them(embe
 
     slow, fast = net_events(5), net_events(40)  # 8 pixels a tick, and 1
     assert np.abs(fast).sum() > 5000 and np.corrcoef(slow, fast)[0, 1] > 0.8
+
+
+def test_the_forecast_of_size_counts_the_scenerys_events(embedded):
+    keys = FLYING | only("dvs") | {"rig.sensors.dvs": LENS, "duration_s": 0.4}
+    scenario = simgen.load_scenario("smoke", keys)
+    assert 0.4 < expected_clip_bytes(scenario, plan_clips(scenario)) / record(embedded, keys).path.stat().st_size < 2.5
 
 
 @pytest.mark.parametrize("weather", ["clear_day", "rain_night"])
@@ -93,7 +105,8 @@ def test_a_moving_rigs_plates_are_near_a_still_ones_and_a_replay_changes_nothing
     for plane, truth in zip(quick, careful, strict=True):
         error = cv2.blur(np.sqrt(plane) - np.sqrt(truth), (3, 3))
         assert np.abs(error).mean() < 0.2 * np.sqrt(truth).std()
-        assert plane.mean() == pytest.approx(truth.mean(), rel=0.03)
+        # Not the plain mean, of which a few far lamps hold much. Rays meet those by chance.
+        assert np.sqrt(plane).mean() == pytest.approx(np.sqrt(truth).mean(), rel=0.02)
 
 
 def test_a_dark_night_has_no_lamps(embedded):
@@ -123,9 +136,9 @@ def test_moving_microphones_hear_a_doppler_shift_and_their_own_carrier(embedded)
     )
     shift = np.correlate(log_spectrum(nearing), log_spectrum(hovering)[100:-100]).argmax() - 100
     assert np.exp(shift / 1000) == pytest.approx(1 + SPEED_MPS / 342, abs=0.012)
+    brief = {"duration_s": 0.2, "rig.sensors.audio.windscreen_db": 100}  # the flight's own wind is as loud as a racer
     loud, quiet = (
-        heard({"rig.sensors.audio": {"carrier": carrier}, "duration_s": 0.2})[0][1]["audio"].levels_db[0]
-        for carrier in (True, False)
+        heard(brief | {"rig.sensors.audio.carrier": carrier})[0][1]["audio"].levels_db[0] for carrier in (True, False)
     )
     assert loud > quiet + 15
 
@@ -148,7 +161,9 @@ def test_exports_carry_the_pose_of_each_frame(embedded, tmp_path):
     for path in (tmp_path / "nuscenes").rglob("*.pcd"):  # the ground moves past the radar, and not over itself
         rows = path.read_bytes().partition(b"DATA binary\n")[2][:-1]
         speeds = np.frombuffer(rows, [("place", "V19"), ("mps", "<f4", 4), ("flags", "V8")])["mps"]
-        assert np.abs(speeds[:, :2]).max() > 2 and np.abs(speeds[:, 2:]).max() < 0.3
+        assert np.abs(speeds[:, :2]).max() > 2 and np.abs(speeds[:, 2:]).max() < 0.03
+
+    assert "rgb is tilted" in export(dataset, "kitti", tmp_path / "kitti").stderr
 
     export(dataset, "mcap", tmp_path / "mcap")
     with next((tmp_path / "mcap").rglob("*.mcap")).open("rb") as file:
