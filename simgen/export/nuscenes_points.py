@@ -55,5 +55,6 @@ def _own_velocity_mps(frame: Frame, name: str) -> Any:
     if len(near) == 1:
         return np.zeros(3)
     places_m = np.array([each[name].world_from_sensor[:3, 3] for each in near]) - frame[name].world_from_sensor[:3, 3]
-    velocities_mps = np.gradient(places_m, [each.time_ns * 1e-9 for each in near], axis=0, edge_order=len(near) - 1)
+    times_s = [each.time_ns * 1e-9 for each in near]
+    velocities_mps = np.gradient(places_m, times_s, axis=0, edge_order=2 if len(near) > 2 else 1)
     return velocities_mps[frame.index - first] @ frame[name].world_from_sensor[:3, :3]
