@@ -20,9 +20,9 @@ def _peaks(heat: Tensor, count: int) -> Tensor:
 
 
 def _classes(places: Tensor, labels: Mapping[str, Tensor], nothing: int) -> Tensor:
-    """The category of the object that each place lies on."""
+    """The category of the object whose middle each place lies in. A rotor of a large drone is no drone."""
     offsets = (places[:, None, [2, 1]] + 0.5) * STRIDE - labels["middle"]
-    apart = (offsets.abs() / (labels["box_px"] / 2).clamp(min=_LEAST_REACH_PX)).amax(2)
+    apart = (offsets.abs() / (labels["box_px"] / 4).clamp(min=_LEAST_REACH_PX)).amax(2)
     apart = functional.pad(apart.where(places[:, :1] == labels["example"], torch.inf), (0, 1), value=1)
     return functional.pad(labels["category"], (0, 1), value=nothing)[apart.argmin(1)]
 

@@ -8,7 +8,7 @@ from baselines.pose.alignment import NEIGHBOURS, RADIUS_CELLS, STRIDE, aligned, 
 from baselines.pose.data import PoseExamples, whole_window
 from baselines.pose.detections import Detections, fuse_scores
 from baselines.pose.heads import CenterHead, KeypointHead
-from baselines.pose.judge import Judge
+from baselines.pose.judge import Judge, _classes
 from baselines.pose.labels import keypoints_m, labels_of, mirrored
 from baselines.pose.networks import CrossAttention
 from baselines.pose.ranging import with_measured_depth
@@ -131,6 +131,13 @@ def test_returns_put_a_wrong_depth_right(embedded, sensor):
     measured = with_measured_depth(found, View(frame, "rgb", "rgb"), [sensor])
     assert measured.camera_from_object[0] == pytest.approx(box.camera_from_object, abs=0.3)
     assert measured.size_m[0] == pytest.approx(size_m, rel=0.03)
+
+
+def test_the_judge_takes_a_peak_on_a_rotor_for_no_drone():
+    labels = {"middle": torch.tensor([[42.0, 22.0]]), "box_px": torch.tensor([[60.0, 24.0]])}
+    labels |= {"category": torch.tensor([0]), "example": torch.tensor([0])}
+    middle, rotor, other_picture = (0, 5, 10), (0, 5, 16), (1, 5, 10)
+    assert _classes(torch.tensor([middle, rotor, other_picture]), labels, nothing=2).tolist() == [0, 2, 2]
 
 
 def test_the_judge_learns_what_lies_under_each_peak_and_applies_bayes_rule():
