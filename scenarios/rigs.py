@@ -23,7 +23,7 @@ from scenarios.paths.kinds import RIG_PATHS, Mix, path_or_mix
 from scenarios.paths.written import Hover
 from sensors.frames import rotation
 from sensors.kinds import KINDS
-from sensors.settings import AnyCase, CameraSettings, SensorSettings, Settings, canonical
+from sensors.settings import AnyCase, CameraSettings, Rotation, SensorSettings, Settings, canonical
 
 PAPER_SENSORS = ("rgb", "ir", "dvs", "lidar", "radar")
 MAX_SENSORS, MAX_CHOICES = 16, 64
@@ -201,6 +201,8 @@ def _ranges_in(rig: Any) -> dict[Key, _Draw]:
                 key for key, field in kind.settings.model_fields.items() if field.annotation is float or key in _WHOLE
             )
             given |= {("sensors", name, key): keys.get(key) for key in numbers}
+            if isinstance(turn := keys.get("rotation_deg"), dict):
+                given |= {("sensors", name, "rotation_deg", axis): turn.get(axis) for axis in Rotation.model_fields}
     return {key: draw for key, value in given.items() if (draw := _draw(key, value))}
 
 

@@ -29,6 +29,7 @@ rig:
       width: 640
       height: 384
       fov_deg: [20, 50]
+      rotation_deg: {roll: [-25, 25]}
       blur_px: [0.3, 1]
       glare: [0.005, 0.06]
       max_exposure_s: [0.002, 0.033]
@@ -41,9 +42,10 @@ rig:
       width: 320
       height: 192
       fov_deg: [20, 50]
+      rotation_deg: {roll: [-25, 25]}
       blur_px: [0.3, 0.8]
-      noise_k: [0.01, 0.08]
-      fixed_pattern_k: [0, 0.03]
+      noise_k: {one_of: [0.005, 0.01, 0.02, 0.04, 0.1]}  # many cameras filter their noise
+      fixed_pattern_k: [0, 0.02]
       gain: [0.8, 2.2]
       flattening: [0, 1]
       local_contrast: [0, 0.5]

@@ -26,6 +26,8 @@ def test_each_clip_draws_its_own_rig_and_its_cameras_zoom_together():
     assert 20 <= lenses.min() < 23 and 47 < lenses.max() <= 50 and (lenses[:, 0] == lenses[:, 1]).all()
     assert abs(np.corrcoef(lenses[:, 0], [rig.height_m for rig in rigs])[0, 1]) < 0.4
     assert {type(rig.sensors["rgb"].video_crf) for rig in rigs} == {int}
+    rolls = np.array([[rig.sensors[name].rotation_deg.roll for name in ("rgb", "ir")] for rig in rigs])
+    assert -25 <= rolls.min() < -20 and 20 < rolls.max() <= 25 and (rolls[:, 0] == rolls[:, 1]).all()
 
 
 def test_ranges_survive_being_written_out_and_read_again(tmp_path):
@@ -40,6 +42,7 @@ def test_ranges_survive_being_written_out_and_read_again(tmp_path):
     [
         ({"rig.sensors.rgb.fov_deg": [60, 20]}, r"rig.sensors.rgb.fov_deg: the range is reversed; write \[20, 60\]"),
         ({"rig.sensors.rgb.fov_deg": [20, 170]}, "rig.sensors.rgb.fov_deg: must be less than or equal to 150"),
+        ({"rig.sensors.rgb.rotation_deg.roll": [0, 200]}, "rotation_deg.roll: must be less than or equal to 180"),
         ({"rig.sensors.rgb.width": [320, 640]}, "rig.sensors.rgb.width: must be a whole number"),
         ({"rig.height_m": [0.5, 9], "rig.sensors.rgb.position_m": [0, 0, -1]}, "position_m: is underground"),
     ],
