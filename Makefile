@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SIM2REAL := max_steps=1500 batch_size=48 crop_px=64 background_crops=20 echo=1 pool=3000 jitter=1 pose_weight=0
 
 .PHONY: dataset test test-interop lint install pictures bench baselines paper-steps sim2real llvm
 
@@ -29,11 +28,14 @@ bench: .venv/.base .venv-cycles/.installed llvm
 	$(BIN)/python -m benchmarks.throughput --cycles .venv-cycles/bin/python
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.sound
 
-baselines: install  ## the tables of docs/baselines.md and docs/audio.md; it goes on where it stopped
+baselines: install  ## the tables of docs/baselines.md, audio.md, expressions.md and grounding.md; it goes on where it stopped
 	$(BIN)/python -m benchmarks.pose out/baselines
+	$(BIN)/python -m benchmarks.vehicles out/baselines
 	$(BIN)/python -m benchmarks.tracking out/baselines
 	$(BIN)/python -m benchmarks.trajectory out/baselines $(REAL_FLIGHT)
 	$(BIN)/python -m benchmarks.audio out/baselines $(REAL_AUDIO)
+	$(BIN)/python -m benchmarks.expressions out/baselines
+	$(BIN)/python -m benchmarks.grounding out/baselines
 
 paper-steps: install  ## one training step of each `paper` preset
 	$(BIN)/python -m benchmarks.paper_steps
@@ -41,8 +43,8 @@ paper-steps: install  ## one training step of each `paper` preset
 sim2real: install  ## detectors for real footage, from synthetic frames alone, in out/sim2real/rgb and out/sim2real/ir
 	$(BIN)/simgen generate sim2real --out out/sim2real/data
 	for sensor in rgb ir; do \
-	  $(BIN)/simgen train center --data out/sim2real/data --out out/sim2real/$$sensor --preset cpu \
-	    $(addprefix --set ,sensors=$$sensor $(SIM2REAL)) || exit; \
+	  $(BIN)/simgen train center --data out/sim2real/data --out out/sim2real/$$sensor --preset sim2real \
+	    --set sensors=$$sensor || exit; \
 	done
 
 $(BIN)/python:

@@ -32,7 +32,9 @@ def _show(scores: dict[str, Any], as_json: bool = False) -> None:
 @_data
 @click.option("--out", required=True, type=Path, metavar="RUN", help="A new folder, or this run's own.")
 @click.option(
-    "--preset", type=click.Choice(["cpu", "paper"], case_sensitive=False), help="[default: paper with a GPU, else cpu]"
+    "--preset",
+    type=click.Choice(["cpu", "paper", "sim2real"], case_sensitive=False),
+    help="[default: paper with a GPU, else cpu]",
 )
 @click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a key, as in sensors=[ir].")
 def train(**options: Any) -> None:

@@ -27,6 +27,18 @@ CPU_PRESET = {
     "pool": 2000,
     "val_frames": 120,
 }
+_SIM2REAL = CPU_PRESET | {
+    "sensors": ("rgb",),
+    "max_steps": 10000,
+    "batch_size": 48,
+    "crop_px": 64,
+    "background_crops": 20,
+    "echo": 1,
+    "pool": 3000,
+    "jitter": 1,
+    "pose_weight": 0,
+    "rarity": 30,  # about as many objects as a frame of the scenario `sim2real` has; a real one has one
+}
 _ALL_FOUR = ("rgb", "ir", "lidar", "radar")
 _SCORE_WEIGHTS = {"rgb": 0.3, "ir": 0.3, "lidar": 0.2, "radar": 0.2, "dvs": 0.2}  # the paper's, which has no events
 
@@ -43,7 +55,7 @@ def _beams(kinds: Mapping[str, str]) -> list[str]:
 class Center(Detector):
     """Heat-map regression. Several sensors get a detector each, with fusion at the level of scores."""
 
-    head, presets = CenterHead, _presets("rgb")
+    head, presets = CenterHead, _presets("rgb") | {"sim2real": _SIM2REAL}
 
     @classmethod
     def plans(cls, recipe: Any, kinds: Mapping[str, str], camera: str) -> list[Plan]:
