@@ -19,7 +19,8 @@ class Mp4(NamedTuple):
     stream: Any
 
     def show(self, rgb: Array) -> None:
-        frame = av.VideoFrame.from_ndarray(rgb[: self.stream.height, : self.stream.width].copy(), "rgb24")
+        codec = self.stream.codec_context
+        frame = av.VideoFrame.from_ndarray(rgb[: codec.height, : codec.width].copy(), "rgb24")
         self.container.mux(self.stream.encode(frame))
 
 
@@ -29,8 +30,9 @@ def new_mp4(path: Path, rate_hz: float, like: Array) -> Iterator[Mp4]:
     with new_file(path) as draft, av.open(f"file:{draft}", "w", "mp4", {"movflags": "+faststart"}) as container:
         rate = Fraction(rate_hz).limit_denominator(10_000)
         stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
-        stream.height, stream.width = (side // 2 * 2 for side in like.shape[:2])  # 4:2:0 needs even sides
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT601
+        codec = stream.codec_context
+        codec.height, codec.width = (side // 2 * 2 for side in like.shape[:2])  # 4:2:0 needs even sides
+        codec.pix_fmt, codec.colorspace = "yuv420p", _BT601
         yield Mp4(container, stream)
         streams: list[Any] = [*container.streams.video, *container.streams.audio]
         for each in streams:

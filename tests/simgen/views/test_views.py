@@ -93,7 +93,8 @@ def test_a_video_is_h264_with_its_index_first_and_the_sheets_of_its_frames(mixed
     assert 0 < path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
     with av.open(path) as container:
         (stream,) = container.streams
-        assert (stream.codec.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 7.5)
+        codec = stream.codec_context
+        assert (codec.name, codec.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 7.5)
         shown = [each.to_ndarray(format="rgb24").astype(int) for each in container.decode(stream)]
     sheets = [draw_frame(frame, 333, 3)[:, :998] for frame in mixed[1]]
     assert [np.argmin([np.abs(picture - sheet).mean() for sheet in sheets]) for picture in shown] == [0, 2, 4]
