@@ -17,6 +17,7 @@ from sensors.arrays import Array
 from sensors.calibration import Pinhole, in_view
 
 _LABEL_BYTES, _VEHICLE_BYTES = 1500, 150
+_WITHOUT_SKY = 1.7  # a picture that is all ground takes this many times the bytes
 _EVENT_BYTES = 600  # for each of `_swept_px`: 450 to 1,000 on clear days in the embedded towns, and far less in fog
 _MOST_TRAVEL_PX = 16  # in a tick: event cameras take no more steps than this over the scenery
 
@@ -56,7 +57,11 @@ def expected_clip_bytes(scenario: Scenario, plans: list[ClipPlan]) -> float:
     drones = scenario.drones
     area_m2 = np.mean([max(scenario.flyer(name).size_m) ** 2 for name in drones.airframes])
     actors_sr = float(np.mean(drones.count) * area_m2 / np.prod(drones.distances_m))
-    readings = sum(s.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) for s in scenario.sensors.values())
+    growth = dict.fromkeys(("colour", "thermal"), _WITHOUT_SKY) if scenario.rig.mount == "airborne" else {}
+    readings = sum(
+        sensor.expected_bytes(scenario.rate_hz, scenario.ideal, actors_sr) * growth.get(sensor.band, 1)
+        for sensor in scenario.sensors.values()
+    )
     if scenario.rig.moves and any(sensor.band == "luminance" for sensor in scenario.sensors.values()):
         readings += _EVENT_BYTES * float(np.mean([_swept_px(*each[1:]) for each in _sample(scenario, plans, 4)]))
     vehicles = float(np.mean(scenario.traffic.count)) if scenario.traffic else 0
