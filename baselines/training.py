@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import pickle
+import sys
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
@@ -46,6 +47,11 @@ def train(
     recipe = make_recipe(kind.recipe_kind, kind.presets[preset], overrides)
     dataset, folder = open_dataset(data), Path(out).expanduser()
     clips = clips_of(dataset, "train")
+    if dataset.missing and progress:
+        print(
+            f"note: {dataset.folder} lacks {len(dataset.missing):,} of its clips; this run leaves them out",
+            file=sys.stderr,
+        )
     facts = kind.survey(recipe, clips)
     val_frames = Frames(clips_of(dataset, "val"))
     val_frames = (val_frames.stretches if kind.task.sequential else val_frames.thinned)(recipe.val_frames)

@@ -146,6 +146,14 @@ def test_a_split_that_lacks_clips_is_not_scored(shards, tmp_path):
         baselines.score("pose", tmp_path / "data", [], "all")
 
 
+def test_training_on_an_unfinished_dataset_says_so(tmp_path, capsys, shards):
+    shutil.copytree(shards.folder, tmp_path / "data")
+    (tmp_path / "data" / "shards" / shards.split("test")[0].path.name).unlink()
+    with pytest.raises(simgen.InputError, match="set to read sonar"):
+        baselines.train("center", tmp_path / "data", tmp_path / "run", "sim2real", {"sensors": "sonar"})
+    assert "lacks 1 of its clips" in capsys.readouterr().err
+
+
 def test_a_checkpoint_that_holds_code_is_not_run(shards, tmp_path, monkeypatch):
     class Trap:
         def __reduce__(self):
