@@ -33,6 +33,18 @@ def worlds(scratch):
     return tiled(panels, 4)
 
 
+def aerial(scratch):
+    """The first clip of `drone-vehicle` in each town and lighting: colour, and thermal with its oriented boxes."""
+    clips, panels = simgen.generate("drone-vehicle", scratch, overrides={"clips": 1}), []
+    for clip in sorted(clips, key=lambda clip: [each.weather for each in clips].index(clip.weather)):
+        rgb, ir = clip[0]["rgb"], clip[0]["ir"]
+        thermal = cv2.cvtColor(ir.image, cv2.COLOR_GRAY2RGB)
+        cv2.polylines(thermal, [box.oriented.round().astype(np.int32) for box in ir.boxes], True, (90, 255, 90), 2)
+        panels.append(cv2.resize(np.hstack([rgb.image, thermal]), (640, 256), interpolation=cv2.INTER_AREA))
+        write(panels[-1], f"{clip.town}  {clip.weather}", 8, 246)
+    return tiled(panels, 4)
+
+
 def airframes(scratch):
     """Each airframe held in front of the RGB camera, from ahead and above."""
     stage, panels = EmbeddedStage(), []
@@ -72,7 +84,7 @@ def sensors(scratch):
 
 if __name__ == "__main__":
     use_device("cpu")
-    for make in (worlds, airframes, sensors):
+    for make in (worlds, aerial, airframes, sensors):
         if make.__name__ in (sys.argv[1:] or [make.__name__]):
             with tempfile.TemporaryDirectory() as folder:
                 save_picture(HERE / f"{make.__name__}.jpg", make(Path(folder)))
