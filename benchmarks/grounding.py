@@ -15,7 +15,7 @@ from benchmarks.ledger import kept, print_table
 from simgen.store.clips import Clip
 
 IN_VIEW = 0.9  # the share of the frames in which every target is
-FEW_CLIPS = {"towns": "Town01", "clips": 1, "rate_hz": 1.5}
+FEW_CLIPS = {"towns": "Town03", "clips": 1}
 OVERFIT = {"key_frames": 15, "max_steps": 200, "learning_rate": 3e-3, "val_frames": 1}
 
 
