@@ -42,10 +42,8 @@ paper-steps: install  ## one training step of each `paper` preset
 
 sim2real: install  ## detectors for real footage, from synthetic frames alone, in out/sim2real/rgb and out/sim2real/ir
 	$(BIN)/simgen generate sim2real --out out/sim2real/data
-	for sensor in rgb ir; do \
-	  $(BIN)/simgen train center --data out/sim2real/data --out out/sim2real/$$sensor --preset sim2real \
-	    --set sensors=$$sensor || exit; \
-	done
+	$(BIN)/simgen train center --preset sim2real --data out/sim2real/data --out out/sim2real/ir --set sensors=ir --set max_steps=800
+	$(BIN)/simgen train center --preset sim2real --data out/sim2real/data --out out/sim2real/rgb
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -15,7 +15,7 @@ import simgen
 from benchmarks.ledger import kept, print_table
 from scenarios.airframes import PAPER_AIRFRAMES
 
-FEW_CLIPS, FEW_STEPS = {"clips": 6}, {"max_steps": 700, "val_frames": 1}
+FEW_CLIPS, FEW_STEPS = {"clips": 4}, {"max_steps": 600, "val_frames": 1}
 LEAST_SIDE_PX = 12
 
 

@@ -10,7 +10,6 @@ import torch
 
 from baselines.baseline import Example, Examples
 from baselines.pose.alignment import STRIDE, mirrored_cells, neighbour_cells
-from baselines.pose.inputs import CHANNELS
 from baselines.pose.labels import Labels, labels_of, mirrored, within
 from baselines.pose.scene import View, Window
 from baselines.splits import Frames
@@ -97,13 +96,10 @@ class PoseExamples(Examples):
         """A mirror image, half of the time: of all sensors and labels together.
 
         Some crops without objects are also turned, as the world has more kinds of clutter than a town of ours.
-        Thermal ones may become negatives, in which windows and gaps in leaves are hot spots.
         """
         empty = not any(len(labels["middle"]) for labels in example["labels"].values())
         if self.turned_share and empty and rng.random() < self.turned_share:
             example = _with_planes(example, partial(np.rot90, k=rng.integers(4)))
-            if rng.random() < 0.4:
-                example = _with_planes(example, lambda plane: ~plane if plane.shape[2] == CHANNELS["ir"] else plane)
         if rng.random() < 0.5:
             return example
         width = example["sight_lines"].shape[1] * STRIDE

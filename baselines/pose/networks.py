@@ -49,6 +49,8 @@ def _recoloured(pictures: Tensor, strength: float) -> Tensor:
     if pictures.shape[3] == CHANNELS["rgb"]:  # some dark shapes become pale ones, so that paint gives nothing away
         contrast = contrast.where(torch.rand_like(contrast) >= 0.25 * strength, -contrast)
     pictures = torch.lerp(mean, pictures, contrast) * factor(0.12, pictures.shape[3])
+    if pictures.shape[3] == CHANNELS["ir"]:  # a thermal camera may put the sky at any grey, and clip what is warm
+        pictures = pictures + strength * (160 * torch.rand_like(mean) - mean) * torch.rand_like(mean).sqrt()
     pictures = torch.lerp(pictures.mean(3, keepdim=True), pictures, factor(0.6))
     return (pictures + strength * factor(1) * torch.randn_like(pictures[..., :1])).clamp(0, 255)
 

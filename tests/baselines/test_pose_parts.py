@@ -10,7 +10,7 @@ from baselines.pose.detections import Detections, fuse_scores
 from baselines.pose.heads import CenterHead, KeypointHead
 from baselines.pose.judge import Judge, _classes
 from baselines.pose.labels import keypoints_m, labels_of, mirrored
-from baselines.pose.networks import CrossAttention
+from baselines.pose.networks import CrossAttention, _recoloured
 from baselines.pose.ranging import with_measured_depth
 from baselines.pose.scene import Returns, View, Window
 from sensors import frames
@@ -131,6 +131,15 @@ def test_returns_put_a_wrong_depth_right(embedded, sensor):
     measured = with_measured_depth(found, View(frame, "rgb", "rgb"), [sensor])
     assert measured.camera_from_object[0] == pytest.approx(box.camera_from_object, abs=0.3)
     assert measured.size_m[0] == pytest.approx(size_m, rel=0.03)
+
+
+def test_jitter_puts_a_black_thermal_sky_at_any_grey_and_keeps_what_is_warm_brighter():
+    torch.manual_seed(0)
+    pictures = torch.zeros(200, 16, 16, 1)
+    pictures[:, 7:9, 7:9] = 200
+    varied = _recoloured(pictures, 1)
+    sky, warm = varied[:, :4].mean((1, 2, 3)), varied[:, 7:9, 7:9].mean((1, 2, 3))
+    assert sky.min() < 10 and sky.max() > 120 and (warm > sky).all()
 
 
 def test_the_judge_takes_a_peak_on_a_rotor_for_no_drone():

@@ -32,6 +32,7 @@ def call(*arguments):
     [
         ("center", {"sensors": ["dvs"]}),
         ("center", {"sensors": ["lidar"], "crop_px": None}),
+        ("center", {"sensors": ["ir"], "jitter": 1, "rarity": 30}),
         ("yolo6d", {"sensors": FOUR}),
         *(("lgfusionnet", {"variant": name}) for name in ("rgb-branch", "ir-branch", "late", "mid-attention", "full")),
         ("rangefusion", {}),
