@@ -19,7 +19,7 @@ def run(*arguments, **options):
 
 def start(*arguments):
     """In a session of its own, so that `members` can find all that it starts."""
-    command = [*SIMGEN, *map(str, arguments)]
+    command = ["env", "--default-signal=INT", *SIMGEN, *map(str, arguments)]  # a background job ignores Ctrl-C
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=ROOT, start_new_session=True
     )
