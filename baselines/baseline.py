@@ -59,6 +59,11 @@ class Baseline(nn.Module):
         """What the model takes from its training clips, such as the categories. It is kept in the run as JSON."""
         raise NotImplementedError
 
+    @classmethod
+    def worth_scoring(cls, clips: Sequence[Clip]) -> Sequence[Clip]:
+        """Those of the validation clips that `train` takes its frames from."""
+        return clips
+
     def check(self, clips: Sequence[Clip]) -> None:
         """Raise InputError unless the model can run on these clips."""
         raise NotImplementedError

@@ -53,7 +53,7 @@ def train(
             file=sys.stderr,
         )
     facts = kind.survey(recipe, clips)
-    val_frames = Frames(clips_of(dataset, "val"))
+    val_frames = Frames(kind.worth_scoring(clips_of(dataset, "val")))
     val_frames = (val_frames.stretches if kind.task.sequential else val_frames.thinned)(recipe.val_frames)
     source = {"scenario": fingerprint(dataset.scenario), "clips": zlib.crc32(" ".join(c.id for c in clips).encode())}
     description = runs.describe(name, preset, recipe.model_dump(mode="json"), source, facts)

@@ -9,7 +9,7 @@ import baselines
 import simgen
 from baselines.catalogue import MODELS, look_up
 
-FEW_CLIPS = {"towns": "Town01", "weathers": "clear_day"}
+FEW_CLIPS = {"towns": "Town01", "weathers": "clear_day", "split.by": "site"}
 # The others take `uav-mm3d`.
 PRESETS = {"tame": "mmaud", "tame-phase": "mmaud", "drone-or-not": "drone-or-not", "ua-cmdet": "drone-vehicle"}
 PRESETS |= {"more-ground": "more-uav", "track-ground": "more-uav"}

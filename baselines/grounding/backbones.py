@@ -68,7 +68,9 @@ class Backbone:
             kept = load(path.read_bytes())
         except (OSError, SafetensorError):
             with torch.no_grad(), torch.autocast(self.model.device.type, enabled=False):
-                kept = {name: own.bfloat16().contiguous() for name, own in self._encode(picture)._asdict().items()}
+                encoded = self._encode(picture)._asdict()
+            # Qwen's cells are a view of its tokens, and safetensors refuses shared memory.
+            kept = {name: own.bfloat16().contiguous().clone() for name, own in encoded.items()}
             with new_file(path) as draft:
                 draft.write_bytes(save(kept))
         return Features(**{name: own.to(self.model.device) for name, own in kept.items()})

@@ -36,6 +36,10 @@ class Grounder(Baseline):
         first = with_expressions(clips)[0]
         return {"rate_hz": first.details["rate_hz"], "width_px": pictures_of(first, [0]).shape[2]}
 
+    @classmethod
+    def worth_scoring(cls, clips: Sequence[Clip]) -> Sequence[Clip]:
+        return with_expressions(clips)
+
     def check(self, clips: Sequence[Clip]) -> None:
         with_expressions(clips)
 

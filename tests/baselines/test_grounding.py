@@ -110,6 +110,14 @@ def test_more_ground_trains_all_its_weights_with_either_adapter(described, tmp_p
     ]
 
 
+def test_a_val_split_without_expressions_is_refused_before_training(described, tmp_path, monkeypatch):
+    said = Clip.expressions
+    monkeypatch.setattr(Clip, "expressions", property(lambda clip: [] if clip.split == "val" else said))
+    with pytest.raises(simgen.InputError, match="no expressions"):
+        train_more(described, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
 def test_more_ground_overfits_a_clip(described, tmp_path):
     train_more(described, tmp_path / "run", key_frames=8, picture_px=256, max_steps=200, learning_rate=5e-3)
     scores = baselines.evaluate(tmp_path / "run", described.folder, "train", progress=False)

@@ -68,6 +68,11 @@ def test_sentences_that_share_a_clip_are_decoded_as_if_alone(name):
         assert torch.allclose(state, alone, atol=1e-4)
 
 
+def test_qwens_features_are_kept_in_the_precision_that_it_is_published_in():
+    features = load_backbone.__wrapped__("qwen", False, "cpu", "bf16").features(PICTURE, (56, 56))
+    assert torch.equal(features.cells.flatten(0, 1), features.tokens) and len(list(cache_folder().iterdir())) == 1
+
+
 def test_features_are_kept_and_never_stale(monkeypatch):
     backbone, changed, other = miniature("smolvlm"), miniature("smolvlm"), PICTURE.copy()
     next(changed.model.parameters()).data *= 2
