@@ -88,7 +88,7 @@ def scenarios(name: str | None) -> None:
 
     if name is None:
         for preset, file in PRESETS.items():
-            click.echo(f"{preset:<11} {file.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
+            click.echo(f"{preset:<13} {file.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
     elif path := preset_path(name):
         click.echo(path.read_text("utf-8"), nl=False)
     else:
