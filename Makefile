@@ -65,7 +65,7 @@ $(BIN)/python:
 # These need another build of OpenCV, and the nuScenes devkit an older NumPy.
 .venv-checkers/.installed:
 	$(PYTHON) -m venv .venv-checkers
-	.venv-checkers/bin/pip install --quiet got10k playwright six trackeval ultralytics  # got10k forgets six
+	.venv-checkers/bin/pip install --quiet dotadevkit got10k playwright six trackeval ultralytics  # got10k forgets six
 	@touch $@
 
 .venv-nuscenes/.installed:
